@@ -2,7 +2,10 @@
 // matrix of cases that each stands for, and the pods of a case.
 package workloads
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // Scenario is a matrix of pods, the load at which they come, and the
 // thresholds that they must meet.
@@ -31,6 +34,9 @@ type Scenario struct {
 
 	// Template, when set, is the pod to start in place of the witness.
 	Template *corev1.PodTemplateSpec `json:"-"`
+	// Objects are the ConfigMaps, Secrets and ServiceAccounts to create in the
+	// run's namespace before the first pod.
+	Objects []runtime.Object `json:"-"`
 	// Customize, when set, edits each pod before it is created.
 	Customize func(*corev1.Pod) `json:"-"`
 }
@@ -74,6 +80,9 @@ type Matrix struct {
 	KubeletAge     []KubeletAge  `json:"kubeletAge,omitempty"`
 	KubeletRestart []Restart     `json:"kubeletRestart,omitempty"`
 	RestartWhen    []RestartWhen `json:"restartWhen,omitempty"`
+
+	// written is the order of the dimensions in the file.
+	written []string
 }
 
 // Threshold bounds a quantile of a measure in each case that has the measure.
