@@ -37,7 +37,7 @@ func (s Scenario) matrices() []Matrix {
 // dimension is a field of Matrix. Its values go to the like-named field of Case.
 type dimension struct {
 	name   string // as in a scenario file
-	field  string
+	field  reflect.StructField
 	values reflect.Value
 }
 
@@ -47,13 +47,22 @@ func (m Matrix) dimensions() []dimension {
 	var named []dimension
 	for field, values := range reflect.ValueOf(m).Fields() {
 		if field.IsExported() && values.Len() > 0 {
-			named = append(named, dimension{fileName(field), field.Name, values})
+			named = append(named, dimension{fileName(field), field, values})
 		}
 	}
 	slices.SortStableFunc(named, func(a, b dimension) int {
 		return slices.Index(m.written, a.name) - slices.Index(m.written, b.name)
 	})
 	return named
+}
+
+// size is the number of combinations, which may be past any integer.
+func (m Matrix) size() float64 {
+	size := 1.0
+	for _, d := range m.dimensions() {
+		size *= float64(d.values.Len())
+	}
+	return size
 }
 
 // combinations returns the cases as written, without defaults.
@@ -65,7 +74,7 @@ func (m Matrix) combinations() []Case {
 			for _, value := range d.values.Seq2() {
 				with := c
 				with.Params = c.Params.With(d.name, Value(fmt.Sprint(value)))
-				reflect.ValueOf(&with).Elem().FieldByName(d.field).Set(value)
+				reflect.ValueOf(&with).Elem().FieldByName(d.field.Name).Set(value)
 				crossed = append(crossed, with)
 			}
 		}

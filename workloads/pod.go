@@ -70,20 +70,20 @@ func (c Case) witnessSpec(o PodOptions) corev1.PodSpec {
 		},
 	}
 	for i := range c.InitContainers {
-		container := witness(fmt.Sprint("init-", i+1), cmp.Or(o.InitImage, o.WitnessImage))
+		container := witnessContainer(fmt.Sprint("init-", i+1), cmp.Or(o.InitImage, o.WitnessImage))
 		container.Args = []string{"-run=" + c.InitRuntime.String()}
 		spec.InitContainers = append(spec.InitContainers, container)
 	}
 	for i := range c.Sidecars {
-		sidecar := witness(fmt.Sprint("sidecar-", i+1), o.WitnessImage)
+		sidecar := witnessContainer(fmt.Sprint("sidecar-", i+1), o.WitnessImage)
 		sidecar.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 		if i == 0 && c.probesSidecar() {
-			addSidecarProbe(&sidecar)
+			sidecar.StartupProbe = sidecarProbe()
 		}
 		spec.InitContainers = append(spec.InitContainers, sidecar)
 	}
 
-	main := witness(MainContainer, cmp.Or(o.Image, o.WitnessImage))
+	main := witnessContainer(MainContainer, cmp.Or(o.Image, o.WitnessImage))
 	c.addProbes(&main)
 	if c.Restarts() {
 		main.Args = append(main.Args, "-crashable")
@@ -94,12 +94,12 @@ func (c Case) witnessSpec(o PodOptions) corev1.PodSpec {
 	}
 	spec.Containers = []corev1.Container{main}
 	for i := 2; i <= c.Containers; i++ {
-		spec.Containers = append(spec.Containers, witness(fmt.Sprint(MainContainer, "-", i), o.WitnessImage))
+		spec.Containers = append(spec.Containers, witnessContainer(fmt.Sprint(MainContainer, "-", i), o.WitnessImage))
 	}
 	return spec
 }
 
-func witness(name, image string) corev1.Container {
+func witnessContainer(name, image string) corev1.Container {
 	return corev1.Container{
 		Name:            name,
 		Image:           image,
