@@ -6,19 +6,21 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // decoder fills a Scenario or a Kubernetes object from one document. Unlike
 // the libraries' decoders it goes on after a fault, knows the line of each,
 // and leaves the values of a manifest out of its messages.
 type decoder struct {
-	file *file
+	problems *problems
 	// manifest is the kind of a Kubernetes object, and empty for a scenario.
 	manifest string
 	// lines and failed are keyed by the path of a scenario's field.
@@ -35,7 +37,7 @@ func (d *decoder) decodeRoot(node *yaml.Node, into any) {
 }
 
 func (d *decoder) fail(node *yaml.Node, path, format string, args ...any) {
-	d.file.fail(node.Line, path, format, args...)
+	d.problems.addAt(node.Line, path, format, args...)
 	if d.manifest == "" {
 		d.failed[path] = true
 	}
@@ -55,6 +57,7 @@ func (d *decoder) decode(node *yaml.Node, path string, into reflect.Value) {
 	}
 	_, readsItself := into.Addr().Interface().(json.Unmarshaler)
 	switch kind := into.Kind(); {
+	case d.problems.full():
 	case isNull(node) || node.Kind == yaml.SequenceNode && len(node.Content) == 0 && kind == reflect.Slice:
 		if d.manifest == "" && !mayBeEmpty(into.Type()) {
 			d.fail(node, path, "has no value")
@@ -113,6 +116,8 @@ func (d *decoder) decodeStruct(node *yaml.Node, path string, into reflect.Value)
 	for key, value := range entries(node) {
 		name, known := canonical(key.Value, fields.names)
 		switch {
+		case d.problems.full():
+			return
 		case !known:
 			d.unknownField(key, path, fields.names)
 		case slices.Contains(written, name):
@@ -139,7 +144,7 @@ func (d *decoder) unknownField(key *yaml.Node, path string, valid []string) {
 	if _, ok := canonical(key.Value, fieldsOf(reflect.TypeFor[Matrix]()).names); ok && path == "" {
 		advice = "it belongs under matrix"
 	}
-	d.file.fail(key.Line, path, "unknown field%s; %s", shown, advice)
+	d.problems.addAt(key.Line, path, "unknown field%s; %s", shown, advice)
 }
 
 // decodeParams reads them as a matrix, so that 60s and 1m name the same cases.
@@ -170,8 +175,17 @@ func (d *decoder) decodeScalar(node *yaml.Node, path string, into reflect.Value)
 	}
 }
 
+// quantityPattern bounds the digits, since parsing 1e-999999999 takes hours.
+var quantityPattern = regexp.MustCompile(`^[-+]?[\d.]{1,40}([eE][-+]?\d{1,2}|[A-Za-z]{0,2})$`)
+
 func setManifestScalar(into reflect.Value, node *yaml.Node) (err error) {
 	switch target := into.Addr().Interface().(type) {
+	case *resource.Quantity:
+		if !quantityPattern.MatchString(node.Value) {
+			return resource.ErrFormatWrong
+		}
+		*target, err = resource.ParseQuantity(node.Value)
+		return err
 	case json.Unmarshaler:
 		if node.Tag == "!!int" {
 			return target.UnmarshalJSON([]byte(node.Value))

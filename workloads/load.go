@@ -2,7 +2,6 @@ package workloads
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -55,10 +54,6 @@ type file struct {
 	problems  problems
 }
 
-func (f *file) fail(line int, field, format string, args ...any) {
-	f.problems = append(f.problems, Problem{Line: line, Field: field, Message: fmt.Sprintf(format, args...)})
-}
-
 func (f *file) read(data []byte) {
 	documents, err := parseDocuments(data)
 	if err != nil {
@@ -71,9 +66,9 @@ func (f *file) read(data []byte) {
 	f.addWorkloads()
 	switch {
 	case len(f.scenarios) > MaxScenarios:
-		f.fail(0, "", "holds more than %d scenarios", MaxScenarios)
+		f.problems.addAt(0, "", "holds more than %d scenarios", MaxScenarios)
 	case len(f.scenarios) == 0 && len(f.problems) == 0:
-		f.fail(0, "", "holds no pod: want a %s, or one of %s", Kind, strings.Join(workloadKinds, ", "))
+		f.problems.addAt(0, "", "holds no pod: want a %s, or one of %s", Kind, strings.Join(workloadKinds, ", "))
 	}
 }
 
@@ -92,7 +87,7 @@ func (f *file) readDocument(node *yaml.Node, implied header) {
 	case strings.EqualFold(h.kind, Kind) || strings.HasPrefix(strings.ToLower(h.apiVersion), "startline"):
 		f.readScenario(node)
 	case h.apiVersion == "" || h.kind == "":
-		f.fail(node.Line, "", "want an apiVersion and a kind; a scenario begins with apiVersion: %s and kind: %s", APIVersion, Kind)
+		f.problems.addAt(node.Line, "", "want an apiVersion and a kind; a scenario begins with apiVersion: %s and kind: %s", APIVersion, Kind)
 	case isList:
 		for _, item := range lookUp(node, "items").Content {
 			f.readDocument(item, header{h.apiVersion, itemKind})
@@ -109,18 +104,18 @@ func (f *file) readScenario(node *yaml.Node) {
 	// Decoding over the defaults lets Validate see an explicit 0, and a missing header.
 	s := Scenario{}.WithDefaults()
 	s.APIVersion, s.Kind = "", ""
-	d := decoder{file: f, lines: map[string]int{}, failed: map[string]bool{}}
+	d := decoder{problems: &f.problems, lines: map[string]int{}, failed: map[string]bool{}}
 	d.decodeRoot(node, &s)
 	s.APIVersion, s.Name = strings.ToLower(s.APIVersion), strings.ToLower(s.Name)
 	s.Kind, _ = canonical(s.Kind, []string{Kind})
 
 	for _, p := range s.problems() {
 		if !d.failed[p.Field] {
-			f.fail(d.line(p.Field), p.Field, "%s", p.Message)
+			f.problems.addAt(d.line(p.Field), p.Field, "%s", p.Message)
 		}
 	}
 	if s.Name != "" && f.taken(s.Name) {
-		f.fail(d.line("name"), "name", "an earlier scenario has the same name")
+		f.problems.addAt(d.line("name"), "name", "an earlier scenario has the same name")
 	}
 	f.scenarios = append(f.scenarios, s)
 }

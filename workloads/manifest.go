@@ -84,12 +84,12 @@ func (f *file) readManifest(node *yaml.Node, h header) {
 	if !known {
 		// Node is two edits from Pod, and no slip.
 		if meant, ok := nearest(kind, manifestKinds); ok && !strings.EqualFold(kind, "Node") {
-			f.fail(lookUp(node, "kind").Line, "kind", "unknown kind; did you mean %s?", meant)
+			f.problems.addAt(lookUp(node, "kind").Line, "kind", "unknown kind; did you mean %s?", meant)
 		}
 		return
 	}
 	m := manifest{newObject(kind), kind, node.Line}
-	d := decoder{file: f, manifest: kind}
+	d := decoder{problems: &f.problems, manifest: kind}
 	d.decodeRoot(node, m.object)
 	f.manifests = append(f.manifests, m)
 }
@@ -130,10 +130,10 @@ func (f *file) addWorkloads() {
 
 func (f *file) checkContainers(m manifest, spec corev1.PodSpec) {
 	if len(spec.Containers) == 0 {
-		f.fail(m.line, m.kind, "its pod has no containers")
+		f.problems.addAt(m.line, m.kind, "its pod has no containers")
 	}
 	if slices.ContainsFunc(containers(&spec), func(c *corev1.Container) bool { return c.Name == "" || c.Image == "" }) {
-		f.fail(m.line, m.kind, "each container needs a name and an image")
+		f.problems.addAt(m.line, m.kind, "each container needs a name and an image")
 	}
 }
 

@@ -89,24 +89,24 @@ func groupCases(cases []Case, caseByCase bool) []*group {
 	return groups
 }
 
-// placingOrder puts the particular cases first, so that the indifferent ones
-// find their groups. Settled comes before young: a young kubelet stays so
-// only for a period, which other cases' pods should not use up.
+// placingOrder has the cases that name no age come last, and so join the
+// settled ones. A kubelet is young for only a period, which they should not use up.
 func placingOrder(cases []Case) []int {
 	order := make([]int, len(cases))
 	for i := range order {
 		order[i] = i
 	}
-	rank := func(c Case) []int {
-		return []int{count(c.KubeletAge == "", c.ImagePulls == ""), count(c.KubeletAge == Young, c.ImagePulls == Parallel)}
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(rank(cases[a]), rank(cases[b])) })
+	rank := func(i int) int { return slices.Index([]KubeletAge{Settled, Young, ""}, cases[i].KubeletAge) }
+	slices.SortStableFunc(order, func(a, b int) int { return rank(a) - rank(b) })
 	return order
 }
 
+// admits keeps parallel pulls to the cases that ask for them: they would
+// change another case's pulls, and take a kubelet restart to set up.
 func (g *group) admits(c Case) bool {
 	return g.needs.Restart == c.restart() && g.needs.When == c.RestartWhen &&
-		compatible(g.needs.Age, c.KubeletAge) && compatible(g.needs.Pulls, c.ImagePulls)
+		(g.needs.Pulls == Parallel) == (c.ImagePulls == Parallel) &&
+		(g.needs.Age == c.KubeletAge || g.needs.Age == "" || c.KubeletAge == "")
 }
 
 func (g *group) add(index int, c Case) {
@@ -135,8 +135,6 @@ func (c Case) restart() Restart {
 	}
 	return ""
 }
-
-func compatible[T ~string](a, b T) bool { return a == "" || b == "" || a == b }
 
 // count returns how many of the conditions hold.
 func count(conditions ...bool) int {

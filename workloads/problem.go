@@ -31,14 +31,26 @@ func (p Problem) Error() string {
 
 type problems []Problem
 
-func (ps *problems) add(field, format string, args ...any) {
-	*ps = append(*ps, Problem{Field: field, Message: fmt.Sprintf(format, args...)})
+// maxProblems is more than anyone reads, and bounds the work on a hopeless file.
+const maxProblems = 100
+
+func (ps problems) full() bool { return len(ps) >= maxProblems }
+
+func (ps *problems) add(field, format string, args ...any) { ps.addAt(0, field, format, args...) }
+
+func (ps *problems) addAt(line int, field, format string, args ...any) {
+	if !ps.full() {
+		*ps = append(*ps, Problem{Line: line, Field: field, Message: fmt.Sprintf(format, args...)})
+	}
 }
 
 func (ps problems) err() error {
 	errs := make([]error, len(ps))
 	for i, p := range ps {
 		errs[i] = p
+	}
+	if ps.full() {
+		errs = append(errs, fmt.Errorf("stopped after %d problems", maxProblems))
 	}
 	return errors.Join(errs...)
 }

@@ -27,9 +27,9 @@ func (f *file) supportingObjects() *support {
 		switch {
 		case fresh == nil || inEveryNamespace[ref]:
 		case ref.name == "":
-			f.fail(m.line, m.kind, "has no metadata.name")
+			f.problems.addAt(m.line, m.kind, "has no metadata.name")
 		case s.has[ref]:
-			f.fail(m.line, m.kind, "an earlier one is also named %s, and all go to one namespace", quote(ref.name))
+			f.problems.addAt(m.line, m.kind, "an earlier one is also named %s, and all go to one namespace", quote(ref.name))
 		default:
 			s.has[ref], s.objects = true, append(s.objects, fresh)
 		}
@@ -74,7 +74,7 @@ func (f *file) checkReferences(m manifest, spec corev1.PodSpec, s *support) {
 			return
 		}
 		reported[ref] = true
-		f.fail(m.line, m.kind, "needs the %s %s; add it to this file, since the pod runs in a new namespace", kind, quote(name))
+		f.problems.addAt(m.line, m.kind, "needs the %s %s; add it to this file, since the pod runs in a new namespace", kind, quote(name))
 	})
 }
 

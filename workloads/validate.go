@@ -68,7 +68,7 @@ func (ps *problems) checkFields(path string, parent reflect.Value) {
 		case reflect.Struct:
 			ps.checkFields(path, value)
 		case reflect.Slice:
-			for i := range value.Len() {
+			for i := 0; i < value.Len() && !ps.full(); i++ {
 				check(element(path, i), field, value.Index(i))
 			}
 		default:
