@@ -129,6 +129,8 @@ type Matrix struct {
 
 // Threshold bounds a quantile of a measure in each case that has the measure.
 type Threshold struct {
+	// Name is the ID of its check. The default is like "threshold.sli.p50".
+	Name string `json:"name,omitempty"`
 	// Measure is what is timed.
 	Measure Measure `json:"measure"`
 	// Quantile is a fraction: 0.99 for p99.
