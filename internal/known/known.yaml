@@ -1,0 +1,52 @@
+# Upstream defects that turn a failure into "known" when they predict just what
+# was measured. A range of releases without "fixed" is open-ended, and covers
+# development builds.
+
+# The kubelet's startup metrics
+- id: sli-includes-init
+  component: kubelet
+  summary: The SLI includes the time that init containers run.
+  link: https://github.com/kubernetes/kubernetes/issues/131733
+  releases: [{fixed: v1.34.8}, {from: v1.35.0, fixed: v1.35.5}]
+- id: sli-includes-stateful
+  component: kubelet
+  summary: The SLI counts stateful pods.
+  link: https://github.com/kubernetes/kubernetes/issues/131733
+  releases: [{fixed: v1.34.8}, {from: v1.35.0, fixed: v1.35.5}]
+- id: sli-includes-several-inits
+  component: kubelet
+  summary: With two or more init containers, the SLI includes all of their run time.
+  releases: [{from: v1.34.8, fixed: v1.35.0}, {from: v1.35.5}]
+- id: sli-includes-unschedulable
+  component: kubelet
+  summary: The SLI counts pods that could not be scheduled at once, wait included.
+  releases: [{}]
+- id: sli-sample-late
+  component: kubelet
+  summary: When the watch beats the reply to a status write, the sample waits for the node's next pod event.
+  releases: [{}]
+- id: sli-negative-after-failed-pull
+  component: kubelet
+  summary: A failed pull followed by a cache hit gives a negative SLI.
+  link: https://github.com/kubernetes/kubernetes/issues/130432
+  releases: [{fixed: v1.35.0}]
+- id: sli-subtracts-twice-after-failed-pull
+  component: kubelet
+  summary: After a failed pull, the pod's next pull is timed from the earlier one, so what lies between is subtracted too.
+  releases: [{from: v1.35.0}]
+- id: pod-start-counted-twice
+  component: kubelet
+  summary: kubelet_pod_start_duration_seconds counts a pod more than once.
+  link: https://github.com/kubernetes/kubernetes/issues/132268
+  releases: [{}]
+- id: sandbox-duration-zero
+  component: kubelet
+  summary: kubelet_run_podsandbox_duration_seconds is about zero.
+  link: https://github.com/kubernetes/kubernetes/issues/135749
+  releases: [{fixed: v1.36.0}]
+
+# The kubelet's probes and restarts
+
+# Kueue
+
+# node-readiness-controller
