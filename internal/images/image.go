@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -44,25 +45,8 @@ func Witness(ctx context.Context, arch string) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	binary, err := os.ReadFile(path)
+	image, err := OfProgram(path, arch, v1.Config{Entrypoint: []string{witness.Path}, User: "65532:65532"})
 	if err != nil {
-		return Image{}, err
-	}
-	layer, err := io.ReadAll(oneFileTar(witness.Path[1:], 0o755, io.NewSectionReader(bytes.NewReader(binary), 0, int64(len(binary)))))
-	if err != nil {
-		return Image{}, err
-	}
-	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
-	image, err := mutate.ConfigFile(base, &v1.ConfigFile{
-		OS:           "linux",
-		Architecture: arch,
-		RootFS:       v1.RootFS{Type: "layers"},
-		Config:       v1.Config{Entrypoint: []string{witness.Path}, User: "65532:65532"},
-	})
-	if err != nil {
-		return Image{}, err
-	}
-	if image, err = mutate.AppendLayers(image, static.NewLayer(layer, types.OCIUncompressedLayer)); err != nil {
 		return Image{}, err
 	}
 	id, err := image.ConfigName()
@@ -70,6 +54,27 @@ func Witness(ctx context.Context, arch string) (Image, error) {
 		return Image{}, err
 	}
 	return Image{Ref: fmt.Sprintf("startline.local/witness:%.12s", id.Hex), Image: image}, nil
+}
+
+// OfProgram returns an image that holds one static program, at the path of its
+// entrypoint. The layer is not compressed, which is quicker to make and to unpack.
+func OfProgram(file, arch string, config v1.Config) (v1.Image, error) {
+	program, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	content := io.NewSectionReader(bytes.NewReader(program), 0, int64(len(program)))
+	archive := oneFileTar(strings.TrimPrefix(config.Entrypoint[0], "/"), 0o755, content)
+	layer := make([]byte, archive.Size())
+	if _, err := io.ReadFull(archive, layer); err != nil {
+		return nil, err
+	}
+	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
+	image, err := mutate.ConfigFile(base, &v1.ConfigFile{OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"}, Config: config})
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(image, static.NewLayer(layer, types.OCIUncompressedLayer))
 }
 
 const tarBlock = 512

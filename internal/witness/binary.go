@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 )
 
-//go:embed protocol.go program/*.go
+//go:embed protocol.go program/*.go agent/server.go
 var source embed.FS
 
 // goMod gives the embedded source the import path that it has in this module.
@@ -73,7 +73,7 @@ func cacheDir() (string, error) {
 func Version() string {
 	hash := sha256.New()
 	// An embedded file system cannot fail.
-	files, _ := fs.Glob(source, "program/*.go")
+	files, _ := fs.Glob(source, "*/*.go")
 	for _, name := range append(files, "protocol.go") {
 		text, _ := source.ReadFile(name)
 		hash.Write(text)

@@ -1,8 +1,8 @@
 // Package witness holds the program that is every test container and the pause
 // image, and the protocol by which it tells the harness what happened to it.
 //
-// The program is in the folder program. It is compiled from that folder and
-// this file alone, so neither may import anything but the standard library.
+// The program is in the folder program. It is compiled from the files that
+// binary.go embeds, so they may import nothing else but the standard library.
 package witness
 
 import (

@@ -4,6 +4,7 @@
 //	witness [-run=D] [-startup=H] [-readiness=H] [-liveness=H] [-warm-up=D] [-crashable]
 //	witness probe KIND    be the exec probe of that kind
 //	witness crash         make the container's main process exit with status 1
+//	witness agent         serve the harness in a kind node, on standard input and output
 package main
 
 import (
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/startline/startline/internal/witness"
+	"github.com/startline/startline/internal/witness/agent"
 )
 
 var (
@@ -38,6 +40,9 @@ func run(args []string) error {
 		return tellMain(args[1])
 	case len(args) == 1 && args[0] == crashRequest:
 		return tellMain(crashRequest)
+	case len(args) == 1 && args[0] == "agent":
+		agent.Serve(os.Stdin, os.Stdout)
+		return nil
 	}
 	return live(args)
 }
