@@ -9,6 +9,8 @@ import (
 	"maps"
 	"os/exec"
 	"slices"
+
+	"github.com/startline/startline/cluster/local/internal/sandbox"
 )
 
 const (
@@ -28,7 +30,7 @@ func (p *plan) controlPlaneCommand(name string, args ...string) *exec.Cmd {
 
 func (p *plan) etcd() *exec.Cmd {
 	return p.controlPlaneCommand("etcd",
-		"--data-dir=/var/lib/etcd",
+		"--data-dir="+sandbox.ScratchDir+"/etcd",
 		"--listen-client-urls=http://"+etcdAddress,
 		"--advertise-client-urls=http://"+etcdAddress,
 		"--unsafe-no-fsync",
@@ -83,7 +85,7 @@ func (p *plan) controllerManager(ctx context.Context) *exec.Cmd {
 		"--secure-port=0",
 		"--root-ca-file=" + caFile,
 		"--service-account-private-key-file=" + serviceAccountKeyFile,
-		"--flex-volume-plugin-dir=" + volumePluginDir,
+		"--flex-volume-plugin-dir=" + sandbox.ScratchDir + "/volume-plugins",
 	}, clientFlags...)...))
 }
 

@@ -52,7 +52,7 @@ func newControlPlane(plan *plan) (p *ControlPlane, err error) {
 	if p.relay, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 		return nil, err
 	}
-	if p.sandbox, err = sandbox.New("control-plane", plan.searchPath(), plan.hostPaths()); err != nil {
+	if p.sandbox, err = sandbox.New("control-plane", plan.searchPath(), nil); err != nil {
 		return nil, errors.Join(err, p.relay.Close())
 	}
 	if err := errors.Join(p.sandbox.MakeRouter(controlPlaneIP, serviceIP), p.writeCredentials(), p.connect()); err != nil {
@@ -108,10 +108,15 @@ func (p *ControlPlane) start(ctx context.Context) error {
 		return err
 	}
 	close(p.serving)
-	if _, err := p.supervisor.start(p.sandbox, "kube-controller-manager", p.plan.controllerManager(ctx)); err != nil {
+	if _, err := p.supervisor.start(p.sandbox, "kube-scheduler", p.plan.scheduler(ctx)); err != nil {
 		return err
 	}
-	if _, err := p.supervisor.start(p.sandbox, "kube-scheduler", p.plan.scheduler(ctx)); err != nil {
+	// The controller manager would wait for this too, but asks once a second.
+	controllerManager := p.plan.controllerManager(ctx)
+	if err := p.supervisor.await(ctx, "the API server", p.get("/healthz")); err != nil {
+		return err
+	}
+	if _, err := p.supervisor.start(p.sandbox, "kube-controller-manager", controllerManager); err != nil {
 		return err
 	}
 	if err := p.supervisor.await(ctx, "the API server", p.get("/readyz")); err != nil {

@@ -95,6 +95,20 @@ func (n *node) verifyKubelet(ctx context.Context) error {
 	return err
 }
 
+// awaitPodWatch covers the time in which a Ready node does not yet see its
+// pods, which the first pod would be charged for. A kubelet checks once a
+// second whether to begin, so if its log says nothing, a second settles it.
+func (n *node) awaitPodWatch(ctx context.Context) error {
+	ready := time.Now()
+	return n.plane.supervisor.await(ctx, n.name, func(context.Context) error {
+		text, err := io.ReadAll(contents(n.log.file, 0))
+		if !bytes.Contains(text, []byte(`"Watching apiserver"`)) && time.Since(ready) < time.Second {
+			return errors.New("its kubelet does not watch pods")
+		}
+		return err
+	})
+}
+
 // KubeletLog implements [cluster.KubeletLogs].
 func (c *Cluster) KubeletLog(_ context.Context, node string, since time.Time) (io.ReadCloser, error) {
 	n, err := c.node(node)

@@ -20,8 +20,8 @@ import (
 	"github.com/startline/startline/cluster/local/internal/sandbox"
 )
 
-// startTimeout is generous enough for an emulated CPU.
-const startTimeout = 5 * time.Minute
+// startTimeout bounds a start whose context has no deadline. Builds are not counted.
+const startTimeout = 2 * time.Minute
 
 // Available says whether this process can start a local cluster.
 func Available() bool { return os.Geteuid() == 0 }
@@ -69,8 +69,11 @@ func Start(ctx context.Context, options cluster.Options) (cluster.Cluster, error
 		started, startNodes = withNodes, withNodes.startNodes
 	}
 
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("not ready after %s", startTimeout))
-	defer cancel()
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("not ready after %s", startTimeout))
+		defer cancel()
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return plane.start(ctx) })
 	group.Go(func() error { return startNodes(ctx) })

@@ -83,6 +83,9 @@ func (n *node) start(ctx context.Context) error {
 	if err := n.plane.supervisor.await(ctx, n.name, n.ready); err != nil {
 		return err
 	}
+	if err := n.awaitPodWatch(ctx); err != nil {
+		return err
+	}
 	return n.log.configComplaint()
 }
 
@@ -92,7 +95,7 @@ func (n *node) assemble() (err error) {
 	if n.machine, err = sandbox.New(n.name, plan.searchPath(), plan.hostPaths()); err != nil {
 		return err
 	}
-	if err := n.machine.Plug(n.plane.sandbox, n.port); err != nil {
+	if err := errors.Join(n.machine.Cover("/var/lib"), n.machine.Cover("/var/log"), n.machine.Plug(n.plane.sandbox, n.port)); err != nil {
 		return err
 	}
 	files, err := n.plane.authority.files("system:node:"+n.name, "system:nodes", n.port.Address.Addr())

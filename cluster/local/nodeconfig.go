@@ -24,17 +24,16 @@ const (
 	kubeletConfigFile    = configDir + "kubelet.yaml"
 	containerdConfigFile = configDir + "containerd.toml"
 	containerdSocket     = "/run/containerd/containerd.sock"
-	// The default would be created in the host's /usr.
-	volumePluginDir = "/var/lib/kubelet/volume-plugins"
 )
 
 // kubeletBase says only where things are; all tuning is the kubelet's default.
+// The default volumePluginDir would be created in the host's /usr.
 // Nothing answers at clusterDNS, but without it each pod would log a warning.
 const kubeletBase = kubeletconfig.Header + `
 authentication: {x509: {clientCAFile: ` + caFile + `}}
 tlsCertFile: ` + certFile + `
 tlsPrivateKeyFile: ` + keyFile + `
-volumePluginDir: ` + volumePluginDir + `
+volumePluginDir: /var/lib/kubelet/volume-plugins
 clusterDNS: [10.96.0.10]
 clusterDomain: cluster.local
 `
@@ -75,7 +74,7 @@ func kernelMasks() map[string]string {
 
 // AppArmor is off because containerd would load a profile into the host's
 // kernel; the plugins are off because they use the host's /opt.
-const containerdConfig = `version = 3
+const containerdConfig = `version = 4
 imports = []
 disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.nri.v1.nri", "io.containerd.image-verifier.v1.bindir"]
 

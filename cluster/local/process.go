@@ -53,7 +53,7 @@ func (s *supervisor) log(box *sandbox.Sandbox, name string) (log *os.File, err e
 	if s.logDir != "" {
 		err = open(s.logDir)
 	} else {
-		err = box.Enter(func() error { return open("/var/log") })
+		err = box.Enter(func() error { return open(sandbox.ScratchDir) })
 	}
 	if err == nil {
 		s.logs[name] = log

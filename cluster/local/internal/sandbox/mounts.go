@@ -13,20 +13,27 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// scratchDir stands in for /tmp, which stays the host's.
-const scratchDir = "/var/lib/.sandbox"
+// ScratchDir is a folder of the sandbox's own. It stands in for /tmp, which
+// stays the host's.
+const ScratchDir = "/etc/.scratch"
 
-// mountDisk gives the sandbox the folders that last across boots.
-func (s *Sandbox) mountDisk() error {
-	const upper, work = scratchDir + "/etc", scratchDir + "/etc-work"
-	if err := errors.Join(s.cover("/var/lib"), s.cover("/var/log")); err != nil {
+// overlayEtc keeps the sandbox's changes to /etc in memory.
+func overlayEtc() error {
+	// The overlay holds on to its upper layer, which needs a path only for now.
+	const staging = "/sys"
+	if err := mount("tmpfs", staging, "tmpfs", 0, tmpfsOptions); err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(upper, 0o755), os.MkdirAll(work, 0o755)); err != nil {
+	if err := errors.Join(os.Mkdir(staging+"/upper", 0o755), os.Mkdir(staging+"/work", 0o755)); err != nil {
 		return err
 	}
-	return mount("overlay", "/etc", "overlay", 0, "lowerdir=/etc,upperdir="+upper+",workdir="+work)
+	if err := mount("overlay", "/etc", "overlay", 0, "lowerdir=/etc,upperdir="+staging+"/upper,workdir="+staging+"/work"); err != nil {
+		return err
+	}
+	return errors.Join(unix.Unmount(staging, unix.MNT_DETACH), os.Mkdir(ScratchDir, 0o755))
 }
+
+const tmpfsOptions = "mode=755,size=90%"
 
 // mountBoot mounts what a machine mounts as it starts.
 func (s *Sandbox) mountBoot() error {
@@ -41,13 +48,17 @@ func (s *Sandbox) mountBoot() error {
 	return mount("", "/", "", unix.MS_SHARED|unix.MS_REC, "")
 }
 
-// cover hides dir under an empty file system, but for the paths to keep.
+// Cover hides dir under an empty folder in memory, but for the paths to keep.
+func (s *Sandbox) Cover(dir string) error {
+	return s.Enter(func() error { return s.cover(dir) })
+}
+
 func (s *Sandbox) cover(dir string) error {
 	// The working folder goes on showing what is underneath.
 	if err := unix.Chdir(dir); err != nil {
 		return &fs.PathError{Op: "chdir", Path: dir, Err: err}
 	}
-	if err := mount("tmpfs", dir, "tmpfs", 0, "mode=755,size=90%"); err != nil {
+	if err := mount("tmpfs", dir, "tmpfs", 0, tmpfsOptions); err != nil {
 		return err
 	}
 	for _, path := range s.keep {

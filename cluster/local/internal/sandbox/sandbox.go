@@ -42,15 +42,15 @@ const (
 	holdScript    = `echo ready && read _ && cat; exit`
 )
 
-// New returns a sandbox with a network, a host name, and /etc, /var/lib and
-// /var/log of its own, all in memory. It sees the rest of the host's files,
-// and the paths in keep wherever they are. Its processes search pathList.
+// New returns a sandbox with a network, a host name and an /etc of its own. It
+// sees the rest of the host's files, and the paths in keep even in a folder
+// that is covered later. Its processes search pathList.
 func New(hostname, pathList string, keep []string) (*Sandbox, error) {
-	s := &Sandbox{keep: keep, env: []string{"PATH=" + pathList, "HOME=" + scratchDir, "TMPDIR=" + scratchDir}}
+	s := &Sandbox{keep: keep, env: []string{"PATH=" + pathList, "HOME=" + ScratchDir, "TMPDIR=" + ScratchDir}}
 	if err := s.open((*exec.Cmd).Start, "--net", "--uts", "--ipc"); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	if err := s.Enter(func() error { return errors.Join(unix.Sethostname([]byte(hostname)), s.mountDisk()) }); err != nil {
+	if err := s.Enter(func() error { return errors.Join(unix.Sethostname([]byte(hostname)), overlayEtc()) }); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
