@@ -9,7 +9,6 @@ import (
 
 	"github.com/startline/startline/internal/render"
 	"github.com/startline/startline/results"
-	"github.com/startline/startline/workloads"
 )
 
 // briefMeasuresPerSuite keeps a brief report's table on one screen.
@@ -178,18 +177,13 @@ func noteSection(r *results.Result) render.Section {
 	return section
 }
 
-// isMain says that a measure has a threshold, or decides its suite's comparisons.
-func isMain(r *results.Result, m results.Measure) bool {
-	return len(m.Limits) > 0 || m.Name == cmp.Or(r.Suite(m.Suite).Primary, workloads.MeasureStartup)
-}
-
 func measureSection(r *results.Result, all bool) render.Section {
 	section := render.Section{Title: "Measures", Table: render.Table{
 		Header: []string{"suite", "measure", "n", "p50", "p90", "p99", "max", "limit"}, TextColumns: 2,
 	}}
 	shown := map[string]int{}
 	for _, m := range r.Measures {
-		if !all && len(m.Limits) == 0 && (!isMain(r, m) || shown[m.Suite] >= briefMeasuresPerSuite) {
+		if !all && len(m.Limits) == 0 && (!r.IsMain(m) || shown[m.Suite] >= briefMeasuresPerSuite) {
 			continue
 		}
 		shown[m.Suite]++

@@ -28,6 +28,7 @@ func Write(dir string, r *results.Result) error {
 	}
 	return render.WriteFiles(dir, append(perfdashFiles(r),
 		render.JSON(results.File, stored(*r)),
+		file(HTMLFile, writeHTML),
 		file(JUnitFile, writeJUnit),
 		file(MarkdownFile, writeMarkdown),
 		file(PodsFile, writePods),

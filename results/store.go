@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/startline/startline/workloads"
 )
 
 // File is the name of the result in a run's folder.
@@ -75,6 +78,12 @@ func (r *Result) Suite(name string) Suite {
 		}
 	}
 	return Suite{}
+}
+
+// IsMain says that a measure has a threshold or is its suite's primary one,
+// which is startup unless the suite names another.
+func (r *Result) IsMain(m Measure) bool {
+	return len(m.Limits) > 0 || m.Name == cmp.Or(r.Suite(m.Suite).Primary, workloads.MeasureStartup)
 }
 
 // Caveats returns what every report of the run must say of it.

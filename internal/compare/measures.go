@@ -49,6 +49,10 @@ type Move struct {
 
 func (m Measure) decides() bool { return m.Primary && m.Verdict != None }
 
+func (m Measure) sameCase(other Measure) bool {
+	return m.Suite == other.Suite && m.Label() == other.Label()
+}
+
 // compareMeasures judges every time that both sides measured.
 func compareMeasures(base, head *results.Result, opts Options) []Measure {
 	inBase := map[Key]results.Measure{}
@@ -132,7 +136,7 @@ func movedPhases(m Measure, all []Measure) []Move {
 	}
 	var moves []Move
 	for _, phase := range all {
-		if phase.Difference == nil || !slices.Contains(results.Phases, phase.Name) || KeyOf(m.Name, phase.Subject) != KeyOf(m.Name, m.Subject) {
+		if phase.Difference == nil || !slices.Contains(results.Phases, phase.Name) || !phase.sameCase(m) {
 			continue
 		}
 		leftOut := m.Name == workloads.MeasureSLI && (phase.Name == workloads.MeasurePull || phase.Name == workloads.MeasureInit)

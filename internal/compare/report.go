@@ -17,6 +17,8 @@ const (
 	HTMLFile     = "comparison.html"
 )
 
+const decidingTitle = "Deciding measures"
+
 var verdictTones = map[Verdict]render.Tone{
 	Regressed: render.Bad, Improved: render.Good, Inconclusive: render.Unsure, None: render.Quiet,
 }
@@ -26,6 +28,7 @@ func (c *Comparison) Write(dir string) error {
 	return render.WriteFiles(dir,
 		render.JSON(JSONFile, c),
 		render.File{Name: MarkdownFile, Write: c.document(true).Markdown},
+		render.File{Name: HTMLFile, Write: c.writeHTML},
 	)
 }
 
@@ -33,7 +36,7 @@ func (c *Comparison) Write(dir string) error {
 func (c *Comparison) Summary(w io.Writer, verbose bool) { c.document(verbose).Terminal(w) }
 
 func (c *Comparison) document(verbose bool) render.Document {
-	deciding := c.measureSection("Deciding measures", Measure.decides)
+	deciding := c.measureSection(decidingTitle, Measure.decides)
 	deciding.Remark = c.method()
 	doc := render.Document{
 		Title:    fmt.Sprintf("kubelet %s against %s on %s", c.Head.Kubelet, c.Base.Kubelet, c.Head.Provider),

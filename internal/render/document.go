@@ -7,10 +7,18 @@ type Document struct {
 	Headline Headline
 	// Warnings qualify everything else, such as "these nodes are simulated".
 	Warnings []string
+	// Tiles are the figures that the page shows under the headline.
+	Tiles    []Tile
 	Sections []Section
 }
 
-// Section is a list, a table or both. One with neither is not shown.
+// Tile is a figure and what it counts.
+type Tile struct {
+	Tone         Tone
+	Figure, Name string
+}
+
+// Section is a titled part of a document. An empty one is not shown.
 type Section struct {
 	Title string
 	Tone  Tone
@@ -20,10 +28,30 @@ type Section struct {
 	Remark string
 	// Folded sections start closed in Markdown and on the page.
 	Folded bool
+
+	// Only the page shows these.
+	Code   string
+	Charts []Chart
+	Strips []Strip
+}
+
+// Strip is a history as a row of coloured spans.
+type Strip struct {
+	Name  string
+	Spans []Span
+}
+
+// Span is a stretch of a [Strip], as wide as its weight.
+type Span struct {
+	Tone   Tone
+	Weight int
+	Text   string
 }
 
 // Empty says that the section has nothing to show.
-func (s Section) Empty() bool { return len(s.Items) == 0 && len(s.Table.Rows) == 0 }
+func (s Section) Empty() bool {
+	return len(s.Items)+len(s.Table.Rows)+len(s.Code)+len(s.Charts)+len(s.Strips) == 0
+}
 
 // Item is a named finding.
 type Item struct {

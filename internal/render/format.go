@@ -55,10 +55,15 @@ func Count(n int, noun string) string {
 
 // Titled returns a name followed by its case, if it has one: "startup [initContainers=3]".
 func Titled[Name ~string](name Name, subject results.Subject) string {
-	if label := subject.Label(); label != "" {
-		return string(name) + " [" + label + "]"
+	return Labelled(string(name), subject.Label())
+}
+
+// Labelled is [Titled] for a case's label.
+func Labelled(name, label string) string {
+	if label == "" {
+		return name
 	}
-	return string(name)
+	return name + " [" + label + "]"
 }
 
 // Gates formats feature gates as --feature-gates takes them.

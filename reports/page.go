@@ -1,0 +1,58 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/startline/startline/internal/render"
+	"github.com/startline/startline/results"
+)
+
+func writeHTML(w io.Writer, r *results.Result) error {
+	mainMeasures, allMeasures := measureSection(r, false), measureSection(r, true)
+	mainMeasures.Title, mainMeasures.Remark = "Main measures", ""
+	allMeasures.Title, allMeasures.Folded = fmt.Sprintf("All measures (%d)", len(r.Measures)), true
+	environment := environmentSection(r)
+	environment.Folded = false
+
+	return render.Document{
+		Title:    title(r),
+		Headline: headline(r),
+		Warnings: r.Caveats(),
+		Tiles:    tiles(r),
+		Sections: slices.Concat(findings(r, true), chartSections(r), []render.Section{
+			mainMeasures,
+			allMeasures,
+			checkSection(r, results.Pass, "Passed"),
+			environment,
+			{Title: "Kubelet configuration", Code: r.Environment.KubeletConfig, Folded: true},
+			{Title: "Repeat this run", Code: r.Environment.Command},
+		}),
+	}.HTML(w)
+}
+
+func tiles(r *results.Result) []render.Tile {
+	var tiles []render.Tile
+	for _, verdict := range results.Verdicts {
+		if n := r.Count(verdict); n > 0 {
+			tiles = append(tiles, render.Tile{Tone: render.VerdictTone(verdict), Figure: strconv.Itoa(n), Name: string(verdict)})
+		}
+	}
+	tiles = append(tiles, render.Tile{Figure: strconv.Itoa(len(r.Pods)), Name: "pods measured"})
+
+	var largest results.Measure
+	for _, m := range r.Measures {
+		if r.IsMain(m) && m.N > largest.N {
+			largest = m
+		}
+	}
+	if largest.N > 0 {
+		name := fmt.Sprintf(" %s, suite %s", render.Titled(largest.Name, largest.Subject), largest.Suite)
+		tiles = append(tiles,
+			render.Tile{Figure: render.Value(largest.Name, largest.P50), Name: "p50" + name},
+			render.Tile{Figure: render.Value(largest.Name, largest.P99), Name: "p99"})
+	}
+	return tiles
+}
