@@ -30,6 +30,11 @@ func podRows(rows *render.Rows, cases []podCase, laneHeight float64, draw func(p
 	}
 }
 
+var phaseInks = map[workloads.Measure]render.Ink{
+	results.Scheduling: render.Olive, results.ContainerStart: render.Blue, workloads.MeasurePull: render.Teal,
+	workloads.MeasureInit: render.Purple, results.Reporting: render.Orange,
+}
+
 func waterfallChart(suite string, cases []podCase) render.Chart {
 	rows := render.NewRows("since the create request")
 	drawn := map[workloads.Measure]bool{}
@@ -38,9 +43,9 @@ func waterfallChart(suite string, cases []podCase) render.Chart {
 			rows.Box(ink, render.Point{X: from, Y: top}, render.Point{X: to, Y: bottom + 0.7})
 		}
 		elapsed := 0.0
-		for i, phase := range results.Phases {
+		for _, phase := range results.Phases {
 			if seconds, ok := pod.Value(phase); ok {
-				bar(render.Palette[i], elapsed, elapsed+seconds)
+				bar(phaseInks[phase], elapsed, elapsed+seconds)
 				elapsed, drawn[phase] = elapsed+seconds, true
 			}
 		}
@@ -49,9 +54,9 @@ func waterfallChart(suite string, cases []podCase) render.Chart {
 			rows.Explain(render.Grey, "not attributed")
 		}
 	})
-	for i, phase := range results.Phases {
+	for _, phase := range results.Phases {
 		if drawn[phase] {
-			rows.Explain(render.Palette[i], string(phase))
+			rows.Explain(phaseInks[phase], string(phase))
 		}
 	}
 	return rows.Chart(suite+": each pod's phases", "A bar is one pod's startup, split by what it waited for.")

@@ -29,8 +29,9 @@ func chartSections(r *results.Result) []render.Section {
 			return m.Suite + ": " + string(m.Name)
 		}, distributionChart)),
 		chartSection("Where the time goes", chartEach(having(cases, workloads.MeasureStartup), podCase.suite, waterfallChart)),
-		chartSection("First probes", chartEach(having(cases, workloads.MeasureFirstProbe), podCase.suite, probeChart)),
-		chartSection("Start order", chartEach(byPriority(having(cases, results.StartRank)), podCase.suite, orderChart)),
+		chartSection("Start order and first probes", slices.Concat(
+			chartEach(byPriority(having(cases, results.StartRank)), podCase.suite, orderChart),
+			chartEach(having(cases, workloads.MeasureFirstProbe), podCase.suite, probeChart))),
 	}
 }
 

@@ -40,7 +40,16 @@ func tiles(r *results.Result) []render.Tile {
 			tiles = append(tiles, render.Tile{Tone: render.VerdictTone(verdict), Figure: strconv.Itoa(n), Name: string(verdict)})
 		}
 	}
-	tiles = append(tiles, render.Tile{Figure: strconv.Itoa(len(r.Pods)), Name: "pods measured"})
+	tiles = append(tiles, render.Tile{Figure: strconv.Itoa(len(r.Pods)), Name: "pods"})
+	untimed := 0
+	for i := range r.Pods {
+		if r.Pods[i].Outcome != "started" {
+			untimed++
+		}
+	}
+	if untimed > 0 {
+		tiles = append(tiles, render.Tile{Tone: render.Unsure, Figure: strconv.Itoa(untimed), Name: "with no startup time"})
+	}
 
 	var largest results.Measure
 	for _, m := range r.Measures {

@@ -5,11 +5,8 @@ import (
 	"html"
 	"html/template"
 	"image/color"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -92,66 +89,11 @@ func NewPlot(xLabel, yLabel string) *Plot {
 		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = plotFont, textInk.placeholder()
 		axis.Tick.Label.Font, axis.Tick.Label.Color = plotFont, textInk.placeholder()
 		axis.Width, axis.Tick.Width, axis.Tick.Length, axis.Label.Padding = 0, 0, 0, 4
-		axis.Tick.Marker = ticks(plot.DefaultTicks{}, secondsTick)
+		axis.Tick.Marker = plot.TickerFunc(linearTicks)
 	}
 	rule := draw.LineStyle{Color: ruleInk.placeholder(), Width: 0.75}
 	p.Add(&plotter.Grid{Vertical: rule, Horizontal: rule})
 	return &Plot{plot: p}
-}
-
-// ticks relabels the major ticks of a ticker, and drops the minor ones.
-func ticks(ticker plot.Ticker, label func(float64) string) plot.Ticker {
-	return plot.TickerFunc(func(low, high float64) []plot.Tick {
-		major := slices.DeleteFunc(ticker.Ticks(low, high), plot.Tick.IsMinor)
-		for i := range major {
-			major[i].Label = label(major[i].Value)
-		}
-		return major
-	})
-}
-
-func secondsTick(s float64) string {
-	switch size := math.Abs(s); {
-	case size < 1e-9:
-		return "0"
-	case size < 0.9995:
-		return fmt.Sprintf("%.4g ms", s*1000)
-	default:
-		return fmt.Sprintf("%.5g s", s)
-	}
-}
-
-var percentTicks = plot.ConstantTicks{{Value: 0, Label: "0%"}, {Value: 0.25, Label: "25%"},
-	{Value: 0.5, Label: "50%"}, {Value: 0.75, Label: "75%"}, {Value: 1, Label: "100%"}}
-
-// PercentX makes the x axis a share from 0 to 1.
-func (p *Plot) PercentX() { p.plot.X.Min, p.plot.X.Max, p.plot.X.Tick.Marker = 0, 1, percentTicks }
-
-// PercentY makes the y axis a share from 0 to 1.
-func (p *Plot) PercentY() { p.plot.Y.Min, p.plot.Y.Max, p.plot.Y.Tick.Marker = 0, 1, percentTicks }
-
-// LogX makes the x axis logarithmic. Every x must be above zero.
-func (p *Plot) LogX() {
-	p.plot.X.Scale, p.plot.X.Tick.Marker = plot.LogScale{}, ticks(plot.LogTicks{}, secondsTick)
-}
-
-// CountX makes the x axis count from 1 to n.
-func (p *Plot) CountX(n int) {
-	var marks plot.ConstantTicks
-	for i := 1; i <= n; i += n/10 + 1 {
-		marks = append(marks, plot.Tick{Value: float64(i), Label: strconv.Itoa(i)})
-	}
-	p.plot.X.Tick.Marker = marks
-}
-
-// DatesX labels the x axis, which then counts runs from 0, with some of their dates.
-func (p *Plot) DatesX(dates []time.Time) {
-	var marks plot.ConstantTicks
-	for i := len(dates) - 1; i >= 0; i -= len(dates)/5 + 1 {
-		marks = append(marks, plot.Tick{Value: float64(i), Label: dates[i].UTC().Format("2 Jan 06")})
-	}
-	p.plot.X.Tick.Marker = marks
-	p.plot.X.Min, p.plot.X.Max = 0, float64(len(dates)-1)
 }
 
 // Include widens the axes to take in a point.

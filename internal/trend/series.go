@@ -120,15 +120,20 @@ func (l *Lane) history(key compare.Key) History {
 // latestTurn looks only at the runs that judged the check.
 func (l *Lane) latestTurn(key compare.Key, judged []int) (turn *Turn) {
 	verdict := func(i int) results.Verdict { return l.Runs[judged[i]].verdicts[key] }
-	standing, streak := verdict(0), 0
+	// The runs from first on all differ from the standing verdict in the same way.
+	standing, first, pending := verdict(0), 0, compare.Same
 	for i := 1; i < len(judged); i++ {
-		if compare.ChangeOf(key.Name, verdict(i-1), verdict(i)) != compare.Same && verdict(i-1) != verdict(i) {
-			streak = i
+		change := compare.Same
+		if verdict(i) != standing {
+			change = compare.ChangeOf(key.Name, standing, verdict(i))
 		}
-		change := compare.ChangeOf(key.Name, standing, verdict(i))
-		if i-streak+1 == confirmingRuns && change != compare.Same && standing != verdict(i) {
-			turn = &Turn{newOnset(l.Runs[judged[streak-1]], l.Runs[judged[streak]]), standing, verdict(i)}
-			turn.Regression, standing = change == compare.Broken, verdict(i)
+		if change != pending {
+			first, pending = i, change
+		}
+		if change != compare.Same && i-first+1 == confirmingRuns {
+			turn = &Turn{newOnset(l.Runs[judged[first-1]], l.Runs[judged[first]]), standing, verdict(i)}
+			turn.Regression = change == compare.Broken
+			standing, pending = verdict(i), compare.Same
 		}
 	}
 	if last := len(judged) - 1; turn != nil && turn.Regression {
