@@ -51,7 +51,9 @@ func TestLoadScenario(t *testing.T) {
 		order = append(order, fmt.Sprint(c.KubeletRestart, "/", c.InitContainers, "/", s.Thresholds[1].Selects(c)))
 	}
 	assert.Equal(t, []string{"none/0/false", "none/3/true", "graceful/0/false", "graceful/3/true", "/0/false"}, order)
-	assert.Equal(t, Threshold{MeasureFirstProbe, 0.9, 90 * second, Params{"probePeriod": "1m0s", "initContainers": "3"}}, s.Thresholds[1])
+	assert.Equal(t, Threshold{
+		Measure: MeasureFirstProbe, Quantile: 0.9, Max: 90 * second, Where: Params{"probePeriod": "1m0s", "initContainers": "3"},
+	}, s.Thresholds[1])
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -138,6 +140,7 @@ func TestProblems(t *testing.T) {
 		"matrix: {sidecars: &n " + ten + ", containers: *n, initContainers: *n, priority: *n}": "has 10000 cases; the limit is 1000",
 
 		"thresholds: [{measure: sli, quantile: 99, max: 5s}]":                             "quantile: 99 is out of range",
+		"thresholds: [{name: a b, measure: sli, quantile: 0.5, max: 5s}]":                 "thresholds[0].name: want lower-case",
 		"thresholds: [{measure: sli, quantile: 0.5}]":                                     "4: thresholds[0].max: 0s is out of range",
 		"thresholds: [{measure: start-up, quantile: 0.5, max: 5s}]":                       "did you mean startup?",
 		"thresholds: [{measure: gate-removal, quantile: 0.5, max: 5s}]":                   "only by the gates suite",

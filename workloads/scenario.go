@@ -129,7 +129,7 @@ type Matrix struct {
 
 // Threshold bounds a quantile of a measure in each case that has the measure.
 type Threshold struct {
-	// Name is the ID of its check. The default is like "threshold.sli.p50".
+	// Name is the ID of its check. Default: one like threshold.sli.p50.
 	Name string `json:"name,omitempty"`
 	// Measure is what is timed.
 	Measure Measure `json:"measure"`

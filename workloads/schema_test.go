@@ -75,17 +75,20 @@ func TestSchemaAndParseAgree(t *testing.T) {
 	}
 }
 
-// descriptions are the comments of the fields in scenario.go, by field name.
+// descriptions are the comments of the fields in scenario.go, by "Type.Field".
 type descriptions map[string]string
 
 func readDescriptions(t *testing.T) descriptions {
 	source, err := parser.ParseFile(token.NewFileSet(), "scenario.go", nil, parser.ParseComments)
 	require.NoError(t, err)
 	described := descriptions{}
+	var owner string
 	for node := range ast.Preorder(source) {
-		if field, ok := node.(*ast.Field); ok && field.Doc != nil {
+		if spec, ok := node.(*ast.TypeSpec); ok {
+			owner = spec.Name.Name
+		} else if field, ok := node.(*ast.Field); ok && field.Doc != nil {
 			text := strings.Join(strings.Fields(field.Doc.Text())[2:], " ") // after "Pods is"
-			described[field.Names[0].Name] = strings.ToUpper(text[:1]) + text[1:]
+			described[owner+"."+field.Names[0].Name] = strings.ToUpper(text[:1]) + text[1:]
 		}
 	}
 	return described
@@ -120,7 +123,7 @@ func (d descriptions) object(of reflect.Type, value func(reflect.Type, reflect.S
 			continue
 		}
 		object.Properties[name] = value(field.Type, field.Tag)
-		object.Properties[name].Description = d[field.Name]
+		object.Properties[name].Description = d[of.Name()+"."+field.Name]
 		object.PropertyOrder = append(object.PropertyOrder, name)
 		if field.Tag.Get("json") == name {
 			object.Required = append(object.Required, name)
@@ -162,7 +165,7 @@ func (d descriptions) table(of reflect.Type) string {
 		if fileName(field) == "" {
 			continue
 		}
-		single, meaning := field.Type, d[field.Name]
+		single, meaning := field.Type, d[of.Name()+"."+field.Name]
 		if single.Kind() == reflect.Slice {
 			single = single.Elem()
 		}

@@ -53,6 +53,9 @@ func (s Scenario) problems() problems {
 		ps.checkMatrix(element("include", i), m, s.Template != nil)
 	}
 	for i, t := range s.Thresholds {
+		if t.Name != "" && len(validation.IsDNS1123Subdomain(t.Name)) > 0 {
+			ps.add(child(element("thresholds", i), "name"), "want lower-case letters, digits, hyphens and dots, such as slo.p99")
+		}
 		if why := s.whyUnmatched(t, cases); why != "" {
 			ps.add(element("thresholds", i), "matches nothing: %s", why)
 		}
