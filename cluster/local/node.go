@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/startline/startline/cluster"
 	"github.com/startline/startline/cluster/local/internal/sandbox"
 )
 
@@ -23,6 +24,14 @@ type Cluster struct {
 	*ControlPlane
 	nodes []*node
 }
+
+var _ interface {
+	cluster.Cluster
+	cluster.KubeletControl
+	cluster.KubeletLogs
+	cluster.ImageHost
+	cluster.ProgramHost
+} = (*Cluster)(nil)
 
 // node is one machine of a cluster.
 type node struct {

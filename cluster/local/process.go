@@ -3,13 +3,14 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -86,6 +87,7 @@ func (s *supervisor) startReporting(box *sandbox.Sandbox, name string, cmd *exec
 		return nil, err
 	}
 	cmd.Stdout, cmd.Stderr = log, log
+	logStart := contents(log, 0).Size()
 	if err := box.Start(cmd); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
@@ -94,7 +96,7 @@ func (s *supervisor) startReporting(box *sandbox.Sandbox, name string, cmd *exec
 		defer close(p.gone)
 		_ = cmd.Wait()
 		if !p.stopping.Load() && !s.closing.Load() {
-			report(fmt.Errorf("%s ended (%s); its log ends:\n%s", name, cmd.ProcessState, tail(log)))
+			report(fmt.Errorf("%s ended (%s):%s", name, cmd.ProcessState, lastWords(contents(log, logStart))))
 		}
 	}()
 	return p, nil
@@ -160,14 +162,23 @@ func (p *process) running() bool {
 // contents reads a log from an offset to its present end.
 func contents(log *os.File, from int64) *io.SectionReader {
 	end, _ := log.Seek(0, io.SeekEnd) // writers append, whatever the position
-	from = min(max(from, 0), end)
+	from = min(from, end)
 	return io.NewSectionReader(log, from, end-from)
 }
 
-// tail returns the last lines of a log, indented.
-func tail(log *os.File) string {
-	const maxBytes, maxLines = 2000, 5
-	text, _ := io.ReadAll(contents(log, contents(log, 0).Size()-maxBytes))
-	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
-	return "    " + strings.Join(lines[max(0, len(lines)-maxLines):], "\n    ")
+var goPanic = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+
+// lastWords says why a process ended: by its panic, else by its last lines.
+func lastWords(log io.Reader) string {
+	const maxLines, maxLineLength = 5, 1000
+	text, _ := io.ReadAll(log)
+	if line := goPanic.Find(text); line != nil {
+		text = line
+	}
+	lines := bytes.Split(bytes.TrimSpace(text), []byte("\n"))
+	var words string
+	for _, line := range lines[max(0, len(lines)-maxLines):] {
+		words += fmt.Sprintf("\n    %.*s", maxLineLength, line)
+	}
+	return words
 }
