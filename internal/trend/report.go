@@ -92,10 +92,11 @@ func (t *Trend) document() render.Document {
 		warnings = append(warnings, fmt.Sprintf("Too short a history: finding a change in a measure takes about %d runs", usefulRuns))
 	}
 
-	sentence := fmt.Sprintf("%s confirmed by the latest runs; %s", render.Count(len(regressions), "regression"), render.Count(len(others), "other change"))
+	sentence := fmt.Sprintf("%s confirmed and %s in %s",
+		render.Count(len(regressions), "regression"), render.Count(len(others), "other change"), render.Count(runs, "run"))
 	return render.Document{
 		Title:    "trend of " + render.Count(runs, "run"),
-		Headline: render.NewHeadline(t.ExitStatus(), sentence+" in "+render.Count(runs, "run")),
+		Headline: render.NewHeadline(t.ExitStatus(), sentence),
 		Warnings: warnings,
 		Sections: []render.Section{
 			{Title: "Regressions", Tone: render.Bad, Items: eventItems(regressions)},

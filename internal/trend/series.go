@@ -43,9 +43,11 @@ type Step struct {
 	at int
 }
 
-// matters applies the smallest effect of a comparison to a change of level.
+// smallestStep is half of the 15% that must be found, and more than a machine's speed wanders.
+const smallestStep = 0.075
+
 func matters(before, after float64) bool {
-	return math.Abs(after-before) >= max(compare.DefaultSmallestEffect*min(before, after), compare.Resolution)
+	return math.Abs(after-before) >= max(smallestStep*min(before, after), compare.Resolution)
 }
 
 func (l *Lane) findSteps(s *Series) {
@@ -63,7 +65,7 @@ func (l *Lane) findSteps(s *Series) {
 			// Levels under different loads say nothing of each other.
 			step.Differences = append(step.Differences, "the scenarios of suite "+s.Suite)
 		} else {
-			stillSlower := latest > level && matters(level, latest) && recent > (level+min(latest, next.level))/2
+			stillSlower := latest > level && matters(level, latest) && recent > level*(1+smallestStep/2)
 			step.Regression = s.Primary && next.level > level && stillSlower && l.isCurrent(s.Runs[len(s.Runs)-1])
 		}
 		s.Steps, level = append(s.Steps, step), next.level

@@ -103,15 +103,15 @@ func TestFlatHistoriesRarelyAlarm(t *testing.T) {
 	}
 }
 
-// In a shape, each character is a night: "." is the usual level, and a digit so many times 7% slower.
+// In a shape, each character is a night: "." is the usual level, and a digit so many times 5% slower.
 func TestWhichShapesAreRegressions(t *testing.T) {
 	const before = "...................."
 	for shape, status := range map[string]int{
 		"": 0, "5": 0, "55": 0, "555": 1, "55555555.": 1, "55555555..": 0, "55555555......": 0, "..9..9...9": 0,
-		"111111111111": 0, "111111111111111222222222222222333333333333333": 1,
+		"111111111111": 0, "111111111111111222222222222222": 1,
 	} {
 		trend := history(len(before+shape), func(i int) *results.Result {
-			return night(i, "v1.37.2", 0.17*(1+0.07*float64(max(0, int((before + shape)[i])-'0'))))
+			return night(i, "v1.37.2", 0.17*(1+0.05*float64(max(0, int((before + shape)[i])-'0'))))
 		})
 		assert.Equal(t, status, trend.ExitStatus(), shape)
 	}
