@@ -31,8 +31,8 @@ import (
 
 func TestCluster(t *testing.T) {
 	needsCluster(t)
-	// A node has a /run of its own, so this is the hardest place for a wrapper.
-	dir, err := os.MkdirTemp("/run", "startline-test-")
+	// A node has a /var/lib of its own, so this is the hardest place for a wrapper.
+	dir, err := os.MkdirTemp("/var/lib", "startline-test-")
 	require.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	host := hostState(t)

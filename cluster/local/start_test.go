@@ -5,6 +5,7 @@ package local_test
 import (
 	"context"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -21,6 +22,18 @@ func TestOptionsAreRefusedTogether(t *testing.T) {
 	err := local.Prepare(t.Context(), cluster.Options{NodeImage: "image", Context: "context", Nodes: -1, Simulated: true, Kubelet: "1.36.8"})
 	for _, flag := range []string{"--node-image", "--context", "--nodes", "--kubelet"} {
 		assert.ErrorContains(t, err, flag)
+	}
+}
+
+// TestPrepare also fills the cache for hack/cgroup2.sh.
+func TestPrepare(t *testing.T) {
+	needsCluster(t)
+	for _, options := range []cluster.Options{{}, {Simulated: true}} {
+		require.NoError(t, local.Prepare(t.Context(), options))
+		var progress strings.Builder
+		options.Progress = &progress
+		require.NoError(t, local.Prepare(t.Context(), options))
+		assert.Empty(t, progress.String(), "nothing is built twice")
 	}
 }
 

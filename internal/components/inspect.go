@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -56,12 +55,12 @@ func inspectKubernetes(ctx context.Context, file, program string) (Binary, error
 	if err != nil {
 		return Binary{}, fmt.Errorf("no %s: %w", program, err)
 	}
-	build, err := buildinfo.ReadFile(binary.Path)
-	if err != nil {
-		return Binary{}, fmt.Errorf("%s is no %s: it was not built by Go", file, program)
-	}
-	if other := path.Base(build.Path); other != program && strings.HasPrefix(build.Path, kubernetesModule+"/cmd/") {
-		return Binary{}, fmt.Errorf("%s is no %s: it is %s", file, program, other)
+	// All of Kubernetes' programs answer --version alike. Some packagers' builds
+	// lack the record that tells them apart.
+	if build, err := buildinfo.ReadFile(binary.Path); err == nil {
+		if other, ok := strings.CutPrefix(build.Path, kubernetesModule+"/cmd/"); ok && other != program {
+			return Binary{}, fmt.Errorf("%s is no %s: it is %s", file, program, other)
+		}
 	}
 	// The two clients have no --version.
 	if runtime.GOOS != "linux" || program == "kubeadm" || program == "kubectl" {
