@@ -53,6 +53,7 @@ func TestCluster(t *testing.T) {
 	t.Run("access", c.testAccess)
 	t.Run("program", c.testProgram)
 	t.Run("restart", c.testRestart)
+	t.Run("namespace-gone", c.testNamespaceGone)
 	t.Run("api-restart", c.testAPIRestart)
 	assert.Empty(t, c.Crashed(), "a stop that was asked for is no crash")
 	t.Run("crash", c.testCrash)
@@ -110,9 +111,10 @@ func (c testCluster) testOptions(t *testing.T) {
 	assert.Len(t, c.Info().Components["kubelet"].SHA256, 64)
 }
 
+const namespace = "fresh"
+
 // testJob needs most of the controllers that runs rely on.
 func (c testCluster) testJob(t *testing.T) {
-	const namespace = "fresh"
 	_, err := c.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: "job"}}
@@ -130,6 +132,15 @@ func (c testCluster) testJob(t *testing.T) {
 	awaitPods(1)
 	require.NoError(t, c.BatchV1().Jobs(namespace).Delete(t.Context(), job.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
 	awaitPods(0)
+	require.NoError(t, c.CoreV1().Namespaces().Delete(t.Context(), namespace, metav1.DeleteOptions{}))
+}
+
+// testNamespaceGone comes well after testJob, since the controller waits 5 s.
+func (c testCluster) testNamespaceGone(t *testing.T) {
+	eventually(t, func(collect *assert.CollectT) {
+		_, err := c.CoreV1().Namespaces().Get(t.Context(), namespace, metav1.GetOptions{})
+		assert.True(collect, apierrors.IsNotFound(err))
+	})
 }
 
 func (c testCluster) testRegistry(t *testing.T) {

@@ -128,7 +128,17 @@ func (p *ControlPlane) start(ctx context.Context) error {
 	return p.awaitScheduler(ctx)
 }
 
-func (p *ControlPlane) startAPIServer(ctx context.Context) (err error) {
+// awaitServing holds back a client that would back off if it were refused.
+func (p *ControlPlane) awaitServing(ctx context.Context) error {
+	select {
+	case <-p.serving:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (p *ControlPlane) startAPIServer(ctx context.Context) error {
 	started, err := p.supervisor.start(p.sandbox, "kube-apiserver", p.plan.apiServer(ctx))
 	if err == nil {
 		p.apiServer = started

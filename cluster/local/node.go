@@ -78,10 +78,8 @@ func (n *node) start(ctx context.Context) error {
 			return err
 		}
 	}
-	select {
-	case <-n.plane.serving:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := n.plane.awaitServing(ctx); err != nil {
+		return err
 	}
 	if err := n.startKubelet(nil); err != nil {
 		return err

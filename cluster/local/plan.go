@@ -113,8 +113,11 @@ func checkOptions(options cluster.Options) error {
 		refuse(len(options.LoadImages) > 0, "--load-image", noKubelet)
 	}
 	refuse(options.Nodes < 0 || options.Nodes > limit, "--nodes", fmt.Sprintf("must be from 1 to %d", limit))
-	_, err := components.Require("unshare", "run `sudo apt-get install util-linux`")
-	return errors.Join(append(errs, err)...)
+	for _, program := range []string{"unshare", "mount"} {
+		_, err := components.Require(program, "run `sudo apt-get install util-linux mount`")
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
 }
 
 type finder func(name string) (components.Binary, error)

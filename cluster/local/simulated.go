@@ -20,10 +20,8 @@ var kwokStages []byte
 
 // simulateNodes creates Ready nodes, and has KWOK run their pods.
 func (p *ControlPlane) simulateNodes(ctx context.Context) error {
-	select {
-	case <-p.serving:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := p.awaitServing(ctx); err != nil {
+		return err
 	}
 	if err := p.supervisor.await(ctx, "the API server", p.get("/readyz")); err != nil {
 		return err

@@ -98,6 +98,9 @@ func goCommand(ctx context.Context, scratch string, args ...string) ([]byte, err
 		"GOGC=400") // the compiler spends less of its time collecting garbage
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 2 * time.Second
+	cmd.SysProcAttr = endWithParent()
+	runtime.LockOSThread() // so that no other goroutine can end this thread meanwhile
+	defer runtime.UnlockOSThread()
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
