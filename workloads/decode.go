@@ -28,6 +28,8 @@ type decoder struct {
 	failed map[string]bool
 }
 
+const maxListLength = 1000
+
 // ignored are the fields of a manifest that only a cluster writes. A newer
 // cluster than we know may have written them.
 var ignored = []string{"status", "managedFields", "ephemeralContainers"}
@@ -91,6 +93,10 @@ func (d *decoder) decodeList(node *yaml.Node, path string, into reflect.Value) {
 		return
 	}
 	items := asList(node)
+	if len(items) > maxListLength {
+		d.fail(node, path, "has %d items; the limit is %d", len(items), maxListLength)
+		return
+	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
 		d.decode(item, element(path, i), into.Index(i))

@@ -177,6 +177,8 @@ func TestLimits(t *testing.T) {
 
 	assert.Contains(t, parseError(t, preamble+"matrix: {probe: ["+strings.Repeat("x,", 500)+"]}"), "stopped after 100 problems")
 
+	assert.Contains(t, parseError(t, preamble+"include: ["+strings.Repeat("{},", 1001)+"]"), "include: has 1001 items")
+
 	bomb := "a0: &a0 [x]\n"
 	for i := range 30 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)

@@ -141,7 +141,7 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // freeName makes a scenario's name of the manifest's, with room for a pod's suffix.
 func (f *file) freeName(m manifest) string {
-	base := notInName.ReplaceAllString(strings.ToLower(cmp.Or(m.GetName(), m.GetGenerateName())), "-")
+	base := notInName.ReplaceAllString(strings.ToLower(cmp.Or(m.GetGenerateName(), m.GetName())), "-")
 	base = cmp.Or(strings.Trim(fmt.Sprintf("%.40s", base), "-"), strings.ToLower(m.kind))
 	name := base
 	for n := 2; f.taken(name); n++ {

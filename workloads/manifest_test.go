@@ -38,6 +38,24 @@ func TestManifestOfAnApplication(t *testing.T) {
 	assert.Len(t, s.Notes, 3)
 }
 
+// The file is a real cluster's: a ReplicaSet with its two pods, and a DaemonSet's pod.
+func TestOutputOfKubectlGet(t *testing.T) {
+	scenarios := mustParse(t, readFile(t, "testdata/kubectl-get.yaml"))
+	require.Len(t, scenarios, 2)
+	assert.Equal(t, []string{"web-5cfcff56fb", "agent"}, []string{scenarios[0].Name, scenarios[1].Name})
+	assert.Equal(t, []runtime.Object{
+		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"a": "b"}},
+	}, scenarios[0].Objects)
+
+	pod := scenarios[1].Template
+	assert.Equal(t, metav1.ObjectMeta{Labels: map[string]string{"app": "agent"}}, pod.ObjectMeta)
+	assert.Empty(t, pod.Spec.NodeName)
+	assert.Nil(t, pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+	assert.Nil(t, pod.Spec.Priority)
+	assert.Empty(t, pod.Spec.Volumes)
+	assert.Empty(t, pod.Spec.Containers[0].VolumeMounts)
+}
+
 func TestEveryKindOfWorkload(t *testing.T) {
 	const pod = "{spec: {containers: [{name: a, image: a}]}}"
 	var text string

@@ -16,13 +16,6 @@ func ids(cases []Case) []string {
 	return all
 }
 
-func only(t *testing.T, m Matrix) Case {
-	t.Helper()
-	cases := Scenario{Matrix: m}.Cases()
-	require.Len(t, cases, 1)
-	return cases[0]
-}
-
 func TestEveryDimensionIsInCase(t *testing.T) {
 	dimensions := fieldsOf(reflect.TypeFor[Matrix]()).names
 	assert.ElementsMatch(t, append([]string{"params"}, dimensions...), fieldsOf(reflect.TypeFor[Case]()).names)

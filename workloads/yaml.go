@@ -57,6 +57,9 @@ func syntaxProblem(err error) *Problem {
 		// The parser's own words quote the alias, which may be a password.
 		message = "an alias has no anchor; quote any value that begins with *"
 	}
+	if strings.Contains(message, "cannot start any token") {
+		message += "; indent with spaces, not tabs, and quote any value that begins with `, @ or %"
+	}
 	return &Problem{Line: line, Message: "is not valid YAML: " + message}
 }
 
