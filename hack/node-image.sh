@@ -46,6 +46,7 @@ if [[ ! -f $debian ]]; then
 fi
 
 echo "building $image" >&2
+store image prune --all --force --filter until=24h >/dev/null
 root=$work/root
 mkdir -p "$root"/{images,kind,etc/kubernetes/manifests}
 tar -xf "$debian" -C "$root"

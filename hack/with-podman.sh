@@ -27,14 +27,22 @@ outside() {
   need podman runc conmon netavark aardvark-dns iptables iproute2
   need_root
   mkdir -p "$image_store"
+  local stale
+  for stale in /var/tmp/with-podman.*/cgroups; do
+    # A run that is alive holds the lock.
+    if [[ -O ${stale%/*} && -f $stale ]] && flock -n "${stale%/*}" true; then remove "${stale%/*}"; fi
+  done
   state=$(mktemp -d /var/tmp/with-podman.XXXXXX)
-  groups=()
-  trap clean_up EXIT
+  exec 9<"$state"
+  flock 9
+  : >"$state/cgroups"
+  trap finish EXIT
 
-  local mount type options parent
+  local mount type options parent groups=()
   while read -r mount type options; do
     parent=$mount$(own_cgroup "$type" "$options")
     groups+=("$parent/${state##*/}")
+    echo "${groups[-1]}" >>"$state/cgroups"
     mkdir "${groups[-1]}"
     if [[ $type == cgroup && -f $parent/cpuset.cpus ]]; then
       cp "$parent"/cpuset.{cpus,mems} "${groups[-1]}"
@@ -44,18 +52,33 @@ outside() {
   # With a trap, Ctrl-C is left to the command, which gets to clean up.
   trap : INT
   (
+    echo "$BASHPID" >"$state/pid"
     for group in "${groups[@]}"; do echo "$BASHPID" >"$group/cgroup.procs"; done
     # setpriv ends the namespaces even if this script is killed.
     WITH_PODMAN_STATE=$state exec setpriv --pdeathsig KILL \
-      unshare --net --mount --pid ${groups[0]:+--cgroup} --fork --kill-child --mount-proc "$self" "$@"
-  )
+      unshare --net --mount --pid ${groups[0]:+--cgroup} --fork --kill-child --mount-proc "$self" "$@" 9<&-
+  ) || status=$?
+  rm "$state/pid"
+  exit "${status:-0}"
 }
 
-clean_up() {
-  # On cgroup v2 Podman's cgroups are the host's; those in use stay.
-  ((${#groups[@]})) || groups=(/sys/fs/cgroup/libpod_parent)
-  find "${groups[@]}" -depth -type d -delete 2>/dev/null || true
-  rm -rf "$state"
+finish() {
+  [[ ! -f $state/pid ]] || kill -KILL "$(<"$state/pid")" || true
+  remove "$state"
+  # On cgroup v2 Podman's cgroups are among the host's; those in use stay.
+  rmdir /sys/fs/cgroup/libpod_parent{/conmon,} 2>/dev/null || true
+}
+
+# remove deletes a run's folder and its cgroups, whose processes may still be dying.
+remove() {
+  local group
+  while read -r group; do
+    for _ in {1..100}; do
+      [[ -d $group ]] || break
+      find "$group" -depth -type d -delete 2>/dev/null || sleep 0.1
+    done
+  done <"$1/cgroups"
+  rm -rf "$1"
 }
 
 # inside is the first process of the namespaces: when it ends, all others do.

@@ -1,9 +1,14 @@
 package kind
 
 import (
+	"bytes"
+	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
+	"path"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
@@ -12,29 +17,58 @@ import (
 // staticPods are the control plane's programs.
 var staticPods = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
 
-// extraFlags keep a busy machine or a slow disk from disturbing the control
-// plane, and its own rate limits from slowing the removal of pods.
-var extraFlags = map[string][]string{
-	"etcd":                    {"--unsafe-no-fsync=true"},
-	"kube-controller-manager": {"--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=1000"},
-	"kube-scheduler":          {"--leader-elect=false"},
-}
+// podPatch takes away a static pod's probes, so that it is settled as soon as it
+// runs and is never killed for being slow, and trades memory for CPU.
+const podPatch = `spec: {containers: [{name: %s, startupProbe: null, readinessProbe: null, livenessProbe: null,
+  env: [{name: GOGC, value: "400"}]}]}`
 
-// flagsPatch is a JSON patch, for kubeadm, that adds flags to a static pod.
-func flagsPatch(flags []string) string {
-	var patch strings.Builder
-	for _, flag := range flags {
-		fmt.Fprintf(&patch, "- {op: add, path: /spec/containers/0/command/-, value: %q}\n", flag)
+// staticPodFlags keeps disks, elections and clients' rate limits from setting the pace of a run.
+func staticPodFlags(pod string, gates []string) []string {
+	switch pod {
+	case "etcd":
+		return []string{"--unsafe-no-fsync=true", "--heartbeat-interval=10", "--election-timeout=50"}
+	case "kube-apiserver":
+		return append([]string{"--disable-admission-plugins=TaintNodesByCondition"}, gates...)
 	}
-	return patch.String()
+	return append([]string{"--leader-elect=false", "--kube-api-qps=5000", "--kube-api-burst=5000"}, gates...)
 }
 
-// initPatch leaves out the taint on the first node, a restart of its kubelet,
+// patchControlPlane must come before the image's kubelet is replaced. That one
+// knows the same feature gates as the control plane, which would refuse others.
+func (n *node) patchControlPlane(ctx context.Context, featureGates map[string]bool) error {
+	var gates []string
+	if len(featureGates) > 0 {
+		help, err := n.Run(ctx, nil, kubeletPath+" --help")
+		if err != nil {
+			return err
+		}
+		words := strings.Fields(help)
+		for _, gate := range slices.Sorted(maps.Keys(featureGates)) {
+			if slices.Contains(words, gate+"=true|false") {
+				gates = append(gates, fmt.Sprintf("--feature-gates=%s=%t", gate, featureGates[gate]))
+			}
+		}
+	}
+	for _, pod := range staticPods {
+		var flags bytes.Buffer
+		for _, flag := range staticPodFlags(pod, gates) {
+			fmt.Fprintf(&flags, "- {op: add, path: /spec/containers/0/command/-, value: %q}\n", flag)
+		}
+		if err := errors.Join(
+			n.write(ctx, path.Join(patchDir, pod+".yaml"), "644", strings.NewReader(fmt.Sprintf(podPatch, pod))),
+			n.write(ctx, path.Join(patchDir, pod+"+json.yaml"), "644", &flags)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// initPatch leaves out the taint on the first node, certificate rotation,
 // and the add-ons, whose pods would be in the kubelet's histograms. The token
 // replaces kind's, which is the same in every cluster.
 const initPatch = `kind: InitConfiguration
 skipPhases: [preflight, mark-control-plane, kubelet-finalize, addon]
-patches: {directory: /etc/startline/patches}
+patches: {directory: ` + patchDir + `}
 bootstrapTokens: [{token: %q}]`
 
 const joinPatch = `kind: JoinConfiguration
@@ -55,7 +89,6 @@ func (p *plan) kindConfig() *v1alpha4.Cluster {
 		Nodes:                []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: p.image}},
 		Networking:           v1alpha4.Networking{DisableDefaultCNI: true, KubeProxyMode: "none"},
 		KubeadmConfigPatches: []string{fmt.Sprintf(initPatch, token), fmt.Sprintf(joinPatch, token), keysPatch},
-		FeatureGates:         maps.Clone(p.FeatureGates),
 	}
 	for range p.Nodes - 1 {
 		config.Nodes = append(config.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole, Image: p.image})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,14 +16,38 @@ import (
 // ownKubeletConfig lets the kubelet run on cgroup v1, and with no CAP_SYS_RESOURCE.
 const ownKubeletConfig = "{failCgroupV1: false, oomScoreAdj: 0}"
 
-// configureKubelet lays layers over the configuration that kubeadm writes.
-// kubeadm never sees them, so it cannot drop a field that is newer than it is.
-func (n *node) configureKubelet(ctx context.Context, layers ...[]byte) error {
-	config, err := kubeletconfig.Merge(append([][]byte{[]byte(kubeletconfig.Header), []byte(ownKubeletConfig)}, layers...)...)
+// configureFirstKubelet waits for kubeadm to start the kubelet, which in turn
+// waits for its configuration. kubeadm never sees the user's fields, so it
+// cannot drop one that is newer than it is.
+func (c *kindCluster) configureFirstKubelet(ctx context.Context, n *node) error {
+	config, err := n.Run(ctx, nil, "until [[ -f /etc/startline/asked ]]; do sleep 0.02; done; cat /var/lib/kubelet/config.yaml")
 	if err != nil {
 		return err
 	}
-	return n.write(ctx, kubeletConfigDir+"/startline.conf", "600", bytes.NewReader(config))
+	n.kubeadmConfig = []byte(config)
+	return c.configureKubelet(ctx, n, nil)
+}
+
+func (c *kindCluster) configureKubelet(ctx context.Context, n *node, overrides []byte) error {
+	config, err := kubeletconfig.Merge(n.kubeadmConfig, []byte(ownKubeletConfig), c.kubeletConfig, overrides)
+	if err != nil {
+		return err
+	}
+	return n.write(ctx, kubeletConfigPath, "600", bytes.NewReader(config))
+}
+
+var unknownField = regexp.MustCompile(`unknown field \\"((?:[^\\]*\.)?([^\\.]+))\\"`)
+
+// checkIgnoredFields turns the kubelet's warning about a field of the user's
+// that it does not know into an error, or a typo would measure the default.
+// An older kubelet may also not know some of kubeadm's.
+func checkIgnoredFields(warnings string, userConfig []byte) error {
+	for _, match := range unknownField.FindAllStringSubmatch(warnings, -1) {
+		if bytes.Contains(userConfig, []byte(match[2]+":")) {
+			return fmt.Errorf("the kubelet ignores part of --kubelet-config: unknown field %q", match[1])
+		}
+	}
+	return nil
 }
 
 func (c *kindCluster) StartKubelet(ctx context.Context, name string, overrides []byte) error {
@@ -35,7 +60,7 @@ func (c *kindCluster) StartKubelet(ctx context.Context, name string, overrides [
 	if n.unwatch["kubelet"] != nil {
 		return fmt.Errorf("the kubelet on %s has not been stopped", name)
 	}
-	if err := n.configureKubelet(ctx, c.kubeletConfig, overrides); err != nil {
+	if err := c.configureKubelet(ctx, n, overrides); err != nil {
 		return err
 	}
 	return c.startService(ctx, n, "kubelet")
@@ -97,7 +122,8 @@ func (c *kindCluster) reboot(ctx context.Context, n *node) error {
 	}
 	// A process may end by itself before it is killed.
 	const kill = `kill -KILL "$@" 2>/dev/null || true
-		for pid; do while [[ -e /proc/$pid ]]; do sleep 0.01; done; done`
+		for pid; do while [[ -e /proc/$pid ]]; do sleep 0.01; done; done
+		cat /proc/sys/kernel/random/uuid >` + bootIDPath
 	if _, err := n.Run(ctx, nil, kill, podProcesses(listing, slices.Collect(maps.Values(n.controlPlane)))...); err != nil {
 		return err
 	}

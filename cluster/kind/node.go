@@ -19,12 +19,14 @@ import (
 
 // Paths in a node.
 const (
-	programDir       = "/opt/startline"
-	agentPath        = programDir + "/witness"
-	runcPath         = programDir + "/runc"
-	kubeletPath      = "/usr/bin/kubelet"
-	kubeletConfigDir = "/etc/startline/kubelet.d"
-	adminKubeconfig  = "/etc/kubernetes/admin.conf"
+	programDir        = "/opt/startline"
+	agentPath         = programDir + "/witness"
+	runcPath          = programDir + "/runc"
+	kubeletPath       = "/usr/bin/kubelet"
+	kubeletConfigPath = "/etc/startline/kubelet.yaml"
+	patchDir          = "/etc/startline/patches"
+	bootIDPath        = "/proc/sys/kernel/random/boot_id"
+	adminKubeconfig   = "/etc/kubernetes/admin.conf"
 )
 
 // lifeline runs the agent. Its input ends when the harness does, however that
@@ -41,6 +43,8 @@ type node struct {
 	session *exec.Cmd
 	// controlPlane holds the process of each static pod, by program.
 	controlPlane map[string]string
+	// kubeadmConfig is the kubelet's configuration as kubeadm wrote it.
+	kubeadmConfig []byte
 
 	// mu orders the stops and starts of the node's services.
 	mu      sync.Mutex
@@ -92,7 +96,7 @@ func (n *node) prepare(ctx context.Context, p *plan, index int) error {
 	if _, err := n.Run(ctx, nil, prepareScript, fmt.Sprintf("10.244.%d.0/22", 4*index), cluster.RegistryAddress); err != nil {
 		return fmt.Errorf("preparing it: %w", err)
 	}
-	return n.configureKubelet(ctx, p.kubeletConfig)
+	return nil
 }
 
 // upload copies a program of the host's into the node.
@@ -105,8 +109,9 @@ func (n *node) upload(ctx context.Context, path, file string) error {
 	return n.write(ctx, path, "755", content)
 }
 
+// write makes a file appear whole.
 func (n *node) write(ctx context.Context, path, mode string, content io.Reader) error {
-	if _, err := n.Run(ctx, content, `install -D -m "$2" /dev/stdin "$1"`, path, mode); err != nil {
+	if _, err := n.Run(ctx, content, `install -D -m "$2" /dev/stdin "$1.new"; mv "$1.new" "$1"`, path, mode); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil

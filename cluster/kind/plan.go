@@ -114,13 +114,6 @@ func (p *plan) checkVersion(inImage string) error {
 	if wanted, err := version.ParseSemantic(p.Kubernetes); err == nil && "v"+wanted.String() != inImage {
 		return fmt.Errorf("--kubernetes is %s, but the node image %s has %s", p.Kubernetes, p.image, inImage)
 	}
-	// The user's configuration goes in the kubelet's --config-dir.
-	const oldest = "v1.30.0"
-	for _, text := range []string{inImage, p.kubelet.Version} {
-		if v, err := version.ParseGeneric(text); err == nil && v.Major() == 1 && v.LessThan(version.MustParseGeneric(oldest)) {
-			return fmt.Errorf("this provider needs Kubernetes %s or later, not %s", oldest, text)
-		}
-	}
 	if err := components.CheckSkew(p.kubelet.Version, inImage); err != nil {
 		return fmt.Errorf("%w (on kind, --node-image takes the place of --kubernetes DIR)", err)
 	}
