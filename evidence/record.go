@@ -157,8 +157,6 @@ type CasePlan struct {
 type BatchPlan struct {
 	// Rate is the creations a second that were asked for.
 	Rate float64 `json:"rate,omitempty"`
-	// KubeletStarted is when the harness last started the kubelets, if it did.
-	KubeletStarted Time `json:"kubeletStarted,omitempty"`
 }
 
 // BatchEnd says that the batch was watched for as long as planned.
@@ -167,10 +165,11 @@ type BatchEnd struct {
 	Logs bool `json:"logs,omitempty"`
 }
 
-// Gap is a time in which a watch was down.
+// Gap is a time in which a watch was down. It is recorded as it begins, with no
+// To, and again when it has ended.
 type Gap struct {
 	From   Time   `json:"from"`
-	To     Time   `json:"to"`
+	To     Time   `json:"to,omitempty"`
 	Reason string `json:"reason"`
 }
 

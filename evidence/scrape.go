@@ -1,9 +1,6 @@
 package evidence
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // Target is an endpoint that serves metrics.
 type Target string
@@ -12,6 +9,15 @@ type Target string
 const (
 	KubeletMetrics Target = "kubelet"
 	ProbeMetrics   Target = "probes"
+)
+
+// The kubelet's histograms that a run keeps.
+const (
+	PodStartSLI   = "kubelet_pod_start_sli_duration_seconds"
+	PodStartTotal = "kubelet_pod_start_total_duration_seconds"
+	PodStart      = "kubelet_pod_start_duration_seconds"
+	RunSandbox    = "kubelet_run_podsandbox_duration_seconds"
+	ImagePull     = "kubelet_image_pull_duration_seconds"
 )
 
 // Stage says where in a batch a scrape was taken.
@@ -68,8 +74,8 @@ func (s *Scrape) Find(name string, labels map[string]string) []Series {
 }
 
 func (s *Series) has(labels map[string]string) bool {
-	for name := range maps.Keys(labels) {
-		if s.Labels[name] != labels[name] {
+	for name, value := range labels {
+		if s.Labels[name] != value {
 			return false
 		}
 	}

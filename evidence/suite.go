@@ -64,7 +64,7 @@ func (s *Suite) Pod(name string) *Pod { return s.pods[name] }
 
 // Blind reports whether a watch was down at any time in a span.
 func (s *Suite) Blind(from, to Time) bool {
-	return slices.ContainsFunc(s.Gaps, func(gap Gap) bool { return gap.From <= to && from <= gap.To })
+	return slices.ContainsFunc(s.Gaps, func(gap Gap) bool { return gap.From <= to && (gap.To == 0 || from <= gap.To) })
 }
 
 // Batches returns the batches that hold the case's pods.
@@ -111,6 +111,7 @@ func (s *Suite) apply(record *Record) error {
 			PodEvents: map[string][]Time{}, Foreign: map[string]int{},
 		})
 	case record.Gap != nil:
+		s.Gaps = slices.DeleteFunc(s.Gaps, func(begun Gap) bool { return begun.From == record.Gap.From })
 		s.Gaps = append(s.Gaps, *record.Gap)
 	case record.Transfer != nil:
 		s.Transfers[record.Transfer.Image] = append(s.Transfers[record.Transfer.Image], *record.Transfer)

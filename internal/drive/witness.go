@@ -1,0 +1,50 @@
+package drive
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/startline/startline/evidence"
+	"github.com/startline/startline/internal/observe"
+)
+
+// CollectWitness records what the witnesses of some pods have logged and the
+// evidence lacks. A log that cannot be read leaves its checks inconclusive.
+func (s *Session) CollectWitness(ctx context.Context, names []string) error {
+	if s.Info.Simulated {
+		return nil
+	}
+	type log struct {
+		pod     string
+		options corev1.PodLogOptions
+	}
+	var logs []log
+	s.View(func(suite *evidence.Suite) {
+		for _, name := range names {
+			pod := suite.Pod(name)
+			for _, container := range pod.State.Containers {
+				if container.ID != "" {
+					logs = append(logs, log{name, corev1.PodLogOptions{Container: container.Name}})
+				}
+				if container.Restarts > 0 {
+					logs = append(logs, log{name, corev1.PodLogOptions{Container: container.Name, Previous: true}})
+				}
+			}
+		}
+	})
+	return Each(ctx, logs, func(ctx context.Context, l log) error {
+		var text []byte
+		_ = Persist(ctx, func() (err error) {
+			text, err = s.Client.CoreV1().Pods(s.Namespace).GetLogs(l.pod, &l.options).DoRaw(ctx)
+			return err
+		})
+		lines := observe.WitnessLines(text, l.pod, l.options.Container)
+		s.View(func(suite *evidence.Suite) { lines = slices.DeleteFunc(lines, suite.Pod(l.pod).Has) })
+		for _, line := range lines {
+			s.Record(evidence.Record{Witness: &line})
+		}
+		return context.Cause(ctx)
+	})
+}
