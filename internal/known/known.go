@@ -9,9 +9,12 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/yaml"
 
@@ -51,7 +54,20 @@ func BuiltIn() List {
 	return list
 }
 
-// Parse reads a user's list. An empty file is an empty list.
+// Read reads a user's file, and returns its text too.
+func Read(file io.Reader) (List, string, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	if err != nil {
+		return nil, "", err
+	}
+	if len(data) > MaxBytes {
+		return nil, "", fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
+	}
+	list, err := Parse(data)
+	return list, string(data), err
+}
+
+// Parse reads the text of a user's list. An empty file is an empty list.
 func Parse(data []byte) (List, error) {
 	var list List
 	if err := yaml.UnmarshalStrict(data, &list); err != nil {

@@ -1,0 +1,136 @@
+package suites
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+
+	"github.com/startline/startline/internal/compare"
+	"github.com/startline/startline/internal/drive"
+	"github.com/startline/startline/internal/rundir"
+	"github.com/startline/startline/results"
+)
+
+// roundsSuffix tells a suite's rounds from its conformance run in the same evidence.
+const roundsSuffix = "-rounds"
+
+// Duel is a live comparison of two builds.
+type Duel struct {
+	Base, Head Settings
+	Suites     []Suite
+	// Pairs is the number of pairs of rounds.
+	Pairs int
+	// Out gets a folder for each side's run.
+	Out string
+}
+
+// Run starts a cluster for each side and runs each suite's rounds on them in
+// turn, so that both meet the same machine. Then each side runs the suites once
+// for their checks. It returns the folder and the results, even with an error,
+// once both clusters have started.
+func (d Duel) Run(ctx context.Context) (dir string, base, head *results.Result, err error) {
+	if d.Pairs < compare.MinPairs {
+		return "", nil, nil, fmt.Errorf("--pairs is %d: a verdict needs at least %d", d.Pairs, compare.MinPairs)
+	}
+	if err := errors.Join(Prepare(ctx, d.Base, d.Suites...), Prepare(ctx, d.Head, d.Suites...)); err != nil {
+		return "", nil, nil, err
+	}
+	if dir, err = rundir.Make(d.Out); err != nil {
+		return "", nil, nil, err
+	}
+	seed := cmp.Or(d.Base.Seed, 1+rand.Uint64N(1e9))
+	var sides []*Runner
+	for i, settings := range []Settings{d.Base, d.Head} {
+		name := []string{"base", "head"}[i]
+		settings.Out, settings.Seed = filepath.Join(dir, name), seed
+		settings.Progress = prefixed{name + ": ", cmp.Or(settings.Progress, io.Discard)}
+		side, err := Start(ctx, settings)
+		if err != nil {
+			for _, started := range sides {
+				started.abort(err)
+				_, _ = started.Finish()
+			}
+			return "", nil, nil, fmt.Errorf("%s: %w", name, err)
+		}
+		sides = append(sides, side)
+	}
+
+	order := rand.New(rand.NewPCG(seed, 0))
+	for _, suite := range d.Suites {
+		if suite.rounds != nil {
+			d.alternate(sides, suite, order)
+		}
+	}
+	var finished []*results.Result
+	for _, side := range sides {
+		for _, suite := range d.Suites {
+			if !suite.roundsSuffice {
+				_, _ = side.Run(suite) // The result says why a suite stopped.
+			}
+		}
+		// The base's cluster is gone before the head's checks run.
+		result, finishErr := side.Finish()
+		finished, err = append(finished, result), errors.Join(err, finishErr)
+	}
+	return dir, finished[0], finished[1], err
+}
+
+// alternate runs a warm-up and then the pairs of rounds, each pair in random order.
+func (d Duel) alternate(sides []*Runner, suite Suite, order *rand.Rand) {
+	if !suite.roundsSuffice {
+		suite.Name += roundsSuffix
+	}
+	type contender struct {
+		*Runner
+		session *drive.Session
+		round   drive.Round
+	}
+	var contenders []*contender
+	var err error
+	for _, side := range sides {
+		c := &contender{Runner: side}
+		if c.session, err = side.begin(suite); err != nil {
+			break
+		}
+		contenders = append(contenders, c)
+		if err = side.guard(func() (err error) {
+			c.round, err = suite.rounds(side.running, c.session, side.settings)
+			return err
+		}); err != nil {
+			break
+		}
+	}
+	for pair := 0; pair <= d.Pairs && err == nil; pair++ {
+		if order.IntN(2) == 0 {
+			slices.Reverse(contenders)
+		}
+		for _, c := range contenders {
+			c.session.Logf("round %d of %d", pair, d.Pairs)
+			// Each side removes its pods at once, so that the other never competes with them.
+			if err = c.guard(func() error {
+				return cmp.Or(c.round(c.running, pair == 0), c.session.Drain(c.running))
+			}); err != nil {
+				break
+			}
+		}
+	}
+	for _, c := range contenders {
+		_, _ = c.end(c.session, err)
+	}
+}
+
+// prefixed marks each progress line with its side.
+type prefixed struct {
+	prefix string
+	w      io.Writer
+}
+
+func (p prefixed) Write(line []byte) (int, error) {
+	_, err := io.WriteString(p.w, p.prefix+string(line))
+	return len(line), err
+}
