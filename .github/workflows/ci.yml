@@ -25,7 +25,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - uses: actions/cache@v5
+      - uses: actions/cache@v6
         with:
           path: ${{ env.STARTLINE_CACHE }}
           key: ci-${{ runner.arch }}-${{ hashFiles('internal/components/**', 'hack/node-image*', 'hack/node-image/**') }}

@@ -57,6 +57,9 @@ func (c *Comparison) document(verbose bool) render.Document {
 		unjudged := c.measureSection("Measures with too few rounds for a verdict",
 			func(m Measure) bool { return m.Verdict == None && (verbose || m.Primary) })
 		unjudged.Folded = c.judgedLatency()
+		if !c.Paired {
+			unjudged.Remark = "startline compare --base ... --head ... runs the rounds that a verdict needs."
+		}
 		doc.Sections = append(doc.Sections, unjudged)
 	}
 	return doc
@@ -76,7 +79,7 @@ func (c *Comparison) sentence() string {
 		parts = append(parts, fmt.Sprintf("%s unchanged within %.3g%%", render.Count(n, "measure"), c.SmallestEffect*100))
 	}
 	if !c.judgedLatency() {
-		parts = append(parts, "too few rounds for a latency verdict, which compare --base and --head would make")
+		parts = append(parts, "too few rounds for a latency verdict")
 	}
 	for _, change := range []Change{Broken, Unsettled, StillFailing, Fixed, Changed} {
 		if n := c.changed(change); n > 0 {

@@ -13,10 +13,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/startline/startline/evidence"
 	"github.com/startline/startline/internal/compare"
 	"github.com/startline/startline/results"
 	"github.com/startline/startline/workloads"
 )
+
+// leastPods is what a series needs to fail the trend. The median of fewer jumps
+// by a second whenever one pod misses the kubelet's relist.
+const leastPods = 5
 
 // Run is one stored run, cut down to what a history needs.
 type Run struct {
@@ -79,7 +84,7 @@ func findRuns(root string) (dirs, unreadable []string) {
 		switch {
 		case err != nil:
 			unreadable = append(unreadable, err.Error())
-		case entry.Name() == results.File || entry.Name() == "evidence.jsonl":
+		case entry.Name() == results.File || entry.Name() == evidence.FileName:
 			dirs = append(dirs, filepath.Dir(path))
 		case entry.Type() == fs.ModeSymlink:
 			if _, err := os.Stat(filepath.Join(path, results.File)); err == nil {
@@ -121,7 +126,8 @@ func newRun(dir string, r *results.Result) *Run {
 	}
 	for _, m := range r.Measures {
 		if compare.IsLatency(m.Name) && m.N > 0 {
-			run.medians = append(run.medians, median{compare.KeyOf(m.Name, m.Subject), m.Case, m.P50, r.IsMain(m)})
+			primary := r.IsMain(m) && m.N >= leastPods
+			run.medians = append(run.medians, median{compare.KeyOf(m.Name, m.Subject), m.Case, m.P50, primary})
 		}
 	}
 	return run

@@ -131,9 +131,10 @@ func TestWhichVerdictHistoriesAreRegressions(t *testing.T) {
 	}
 }
 
-func TestAnotherLoadOrAnEndedSeriesIsNoRegression(t *testing.T) {
+func TestSomeStepsAreNoRegressions(t *testing.T) {
 	for name, change := range map[string]func(int, *results.Result){
-		"load": func(i int, r *results.Result) { r.Suites[0].Workload = fmt.Sprint(i >= 20) },
+		"load":     func(i int, r *results.Result) { r.Suites[0].Workload = fmt.Sprint(i >= 20) },
+		"few pods": func(_ int, r *results.Result) { r.Measures[0].N = 2 },
 		"ended": func(i int, r *results.Result) {
 			if i >= 30 {
 				r.Measures = nil

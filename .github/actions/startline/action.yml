@@ -48,7 +48,7 @@ runs:
         key=$(make -s -C "$GITHUB_ACTION_PATH/../../.." ci-cache-key)
         echo "key=$key" >> "$GITHUB_OUTPUT"
 
-    - uses: actions/cache@v5
+    - uses: actions/cache@v6
       with:
         path: ${{ runner.temp }}/startline-cache
         key: startline-${{ runner.arch }}-${{ steps.cache.outputs.key }}
