@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -27,24 +27,6 @@ import (
 	"github.com/startline/startline/internal/witness"
 )
 
-const (
-	patience = 90 * time.Second
-	tick     = 50 * time.Millisecond
-)
-
-// live is a real cluster under test.
-type live struct {
-	*kindCluster
-	client *corev1client.CoreV1Client
-	pods   corev1client.PodInterface
-}
-
-func writeFile(t *testing.T, name, text string) string {
-	path := filepath.Join(t.TempDir(), name)
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o755))
-	return path
-}
-
 func TestCluster(t *testing.T) {
 	if testing.Short() || os.Getenv("STARTLINE_PROVIDER") != "kind" {
 		t.Skip("needs STARTLINE_PROVIDER=kind: see docs/kind.md")
@@ -54,10 +36,11 @@ func TestCluster(t *testing.T) {
 	var archive bytes.Buffer
 	require.NoError(t, own.WriteArchive(&archive))
 	logs := t.TempDir()
+	kubelet := patchedKubelet(t)
 
 	started, err := Start(t.Context(), cluster.Options{
 		NodeImage:     os.Getenv("STARTLINE_NODE_IMAGE"),
-		Kubelet:       os.Getenv("STARTLINE_KUBELET"),
+		Kubelet:       kubelet.Path,
 		KubeletConfig: writeFile(t, "kubelet.yaml", "maxPods: 77"),
 		FeatureGates:  map[string]bool{"ContextualLogging": false},
 		Runc:          writeFile(t, "runc", "#!/bin/sh\necho \"$@\" >>/var/log/runc.log\nexec runc \"$@\"\n"),
@@ -74,7 +57,7 @@ func TestCluster(t *testing.T) {
 		assert.Contains(t, c.kubeletConfigz(t), `"ContextualLogging":false`)
 		assert.Contains(t, c.inNode(t, "cat /etc/kubernetes/manifests/kube-scheduler.yaml"), "--feature-gates=ContextualLogging=false")
 		assert.Contains(t, c.inNode(t, "cat /var/log/runc.log"), " create ")
-		assert.Len(t, c.Info().Components["kubelet"].SHA256, 64)
+		assert.Equal(t, kubelet.SHA256, c.Info().Components["kubelet"].SHA256)
 		c.create(t, "own", corev1.Container{Image: own.Ref, ImagePullPolicy: corev1.PullNever})
 		c.awaitReady(t, "own", 0)
 	})
@@ -160,7 +143,7 @@ func (c live) testPulls(t *testing.T) {
 			complete++
 		}
 	})
-	ref, err := registry.Add(images.Spec{Name: "flaky", Size: 4 << 20, Bandwidth: 8 << 20, Failures: 1})
+	ref, err := registry.Add(images.Spec{Name: "flaky", Size: 4 << 20, Bandwidth: 8 << 20, Failures: 2})
 	require.NoError(t, err)
 	first, err := c.ListenRegistry(t.Context())
 	require.NoError(t, err)
@@ -173,13 +156,15 @@ func (c live) testPulls(t *testing.T) {
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
 
-	// The runtime must not hide the failure behind a retry.
-	c.create(t, "fails", corev1.Container{Image: ref})
-	c.awaitContainer(t, "fails", func(status corev1.ContainerStatus) bool {
-		require.Nil(t, status.State.Running)
-		return status.State.Waiting != nil && status.State.Waiting.Reason == "ErrImagePull"
-	})
-	require.NoError(t, c.pods.Delete(t.Context(), "fails", *metav1.NewDeleteOptions(0)))
+	// The runtime must not hide a failure behind a retry.
+	for _, name := range []string{"fails", "fails-again"} {
+		c.create(t, name, corev1.Container{Image: ref})
+		c.awaitContainer(t, name, func(status corev1.ContainerStatus) bool {
+			require.Nil(t, status.State.Running)
+			return status.State.Waiting != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff"}, status.State.Waiting.Reason)
+		})
+		require.NoError(t, c.pods.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
+	}
 	for _, name := range []string{"cold", "cold-again"} {
 		c.create(t, name, corev1.Container{Image: ref})
 		c.awaitReady(t, name, 0)
@@ -192,7 +177,7 @@ func (c live) testPulls(t *testing.T) {
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	assert.Equal(t, 1, failed)
+	assert.Equal(t, 2, failed)
 	assert.Equal(t, 2, complete)
 }
 
@@ -253,65 +238,3 @@ func (c live) testRestarts(t *testing.T) {
 	assert.GreaterOrEqual(t, strings.Count(string(text), `"Started kubelet"`), 3)
 }
 
-func (c live) inNode(t *testing.T, script string) string {
-	t.Helper()
-	out, err := c.nodes[0].Run(t.Context(), nil, script)
-	require.NoError(t, err)
-	return out
-}
-
-func (c live) kubeletConfigz(t *testing.T) string {
-	var config []byte
-	require.EventuallyWithT(t, func(collect *assert.CollectT) {
-		var err error
-		config, err = c.client.RESTClient().Get().Resource("nodes").Name(c.nodes[0].name).Suffix("proxy", "configz").DoRaw(t.Context())
-		require.NoError(collect, err)
-	}, patience, tick)
-	return string(config)
-}
-
-func (c live) create(t *testing.T, name string, container corev1.Container) {
-	container.Name = "main"
-	if container.Image == "" {
-		container.Image = c.Info().WitnessImage
-	}
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PodSpec{Containers: []corev1.Container{container}}}
-	_, err := c.pods.Create(t.Context(), pod, metav1.CreateOptions{})
-	require.NoError(t, err)
-}
-
-func (c live) awaitReady(t *testing.T, name string, restarts int32) {
-	t.Helper()
-	c.awaitContainer(t, name, func(status corev1.ContainerStatus) bool { return status.Ready && status.RestartCount == restarts })
-}
-
-func (c live) awaitContainer(t *testing.T, name string, done func(corev1.ContainerStatus) bool) corev1.ContainerStatus {
-	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(tick) {
-		pod, err := c.pods.Get(t.Context(), name, metav1.GetOptions{})
-		require.NoError(t, err)
-		if statuses := pod.Status.ContainerStatuses; len(statuses) == 1 && done(statuses[0]) {
-			return statuses[0]
-		}
-		require.True(t, time.Now().Before(deadline), "pod %s: %+v", name, pod.Status)
-	}
-}
-
-func (c live) witnessLines(t *testing.T, name string) []witness.Line {
-	var lines []witness.Line
-	log, err := c.pods.GetLogs(name, &corev1.PodLogOptions{}).DoRaw(t.Context())
-	require.NoError(t, err)
-	for text := range bytes.Lines(log) {
-		line, ok := witness.ParseLine(text)
-		require.True(t, ok, "%q", text)
-		lines = append(lines, line)
-	}
-	require.GreaterOrEqual(t, len(lines), 2)
-	return lines
-}
-
-func hostWitness(t *testing.T) images.Image {
-	image, err := images.Witness(t.Context(), runtime.GOARCH)
-	require.NoError(t, err)
-	return image
-}

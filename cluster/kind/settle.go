@@ -2,11 +2,13 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -19,25 +21,14 @@ func (c *kindCluster) awaitSettled(ctx context.Context) error {
 		return err
 	}
 	pods := client.Pods(metav1.NamespaceSystem)
-	nudge := c.nudgePod()
-	var mirrors []string
-	for _, program := range staticPods {
-		mirrors = append(mirrors, program+"-"+c.nodes[0].name)
-	}
 	for _, step := range []func(context.Context) error{
 		func(ctx context.Context) error { return c.checkNodes(ctx, client) },
-		func(ctx context.Context) error { return checkPods(ctx, pods, "", mirrors...) },
-		func(ctx context.Context) error {
-			_, err := pods.Create(ctx, nudge, metav1.CreateOptions{})
-			return err
-		},
-		func(ctx context.Context) error { return checkPods(ctx, pods, corev1.PodFailed, nudge.Name) },
-		func(ctx context.Context) error { return checkPods(ctx, pods, corev1.PodRunning, mirrors...) },
-		func(ctx context.Context) error { return pods.Delete(ctx, nudge.Name, *metav1.NewDeleteOptions(0)) },
+		func(ctx context.Context) error { return c.checkStaticPods(ctx, pods) },
+		func(ctx context.Context) error { return c.checkScheduler(ctx, pods) },
 		func(ctx context.Context) error { return checkDefaultNamespace(ctx, client) },
 	} {
 		var pending error
-		if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 4*time.Minute, true, func(ctx context.Context) (bool, error) {
+		if wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 4*time.Minute, true, func(ctx context.Context) (bool, error) {
 			pending = step(ctx)
 			return pending == nil, nil
 		}) != nil {
@@ -45,20 +36,6 @@ func (c *kindCluster) awaitSettled(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// nudgePod is one that the kubelet refuses. Saying so makes it send the static
-// pods' status now, not at its next 10 s tick; and the deletion is the pod event
-// that their start-up samples may wait for, which would else fall in a measurement.
-func (c *kindCluster) nudgePod() *corev1.Pod {
-	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "startline-nudge"},
-		Spec: corev1.PodSpec{
-			NodeName:     c.nodes[0].name,
-			NodeSelector: map[string]string{"startline-nudge": "matches-no-node"},
-			Containers:   []corev1.Container{{Name: "never-runs", Image: c.witness.Ref}},
-		},
-	}
 }
 
 func (c *kindCluster) checkNodes(ctx context.Context, client corev1client.NodesGetter) error {
@@ -78,18 +55,56 @@ func (c *kindCluster) checkNodes(ctx context.Context, client corev1client.NodesG
 	return nil
 }
 
-// checkPods looks for pods that exist and, unless it is empty, are in a phase.
-func checkPods(ctx context.Context, pods corev1client.PodInterface, phase corev1.PodPhase, names ...string) error {
-	for _, name := range names {
-		pod, err := pods.Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		if phase != "" && pod.Status.Phase != phase {
-			return fmt.Errorf("pod %s is %s", pod.Name, pod.Status.Phase)
-		}
+// checkStaticPods nudges the kubelet with a pod that it refuses. Saying so makes
+// it send the static pods' status now, not at its next 10 s tick. The deletion is
+// the pod event that their start-up samples may wait for, which would otherwise
+// come in the first measurement.
+func (c *kindCluster) checkStaticPods(ctx context.Context, pods corev1client.PodInterface) error {
+	nudge, err := c.unfitPod(ctx, pods, "startline-nudge", c.nodes[0].name)
+	if err != nil {
+		return err
 	}
-	return nil
+	if nudge.Status.Phase != corev1.PodFailed {
+		return errors.New("the kubelet admits no pods")
+	}
+	var errs []error
+	for _, program := range staticPods {
+		pod, err := pods.Get(ctx, program+"-"+c.nodes[0].name, metav1.GetOptions{})
+		if err == nil && pod.Status.Phase != corev1.PodRunning {
+			err = fmt.Errorf("pod %s is %s", pod.Name, pod.Status.Phase)
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(append(errs, pods.Delete(ctx, nudge.Name, *metav1.NewDeleteOptions(0)))...)
+}
+
+// checkScheduler wants a verdict on a pod. A scheduler that started before its
+// permissions existed looks healthy for seconds while it backs off.
+func (c *kindCluster) checkScheduler(ctx context.Context, pods corev1client.PodInterface) error {
+	pod, err := c.unfitPod(ctx, pods, "startline-unschedulable", "")
+	if err != nil {
+		return err
+	}
+	if len(pod.Status.Conditions) == 0 {
+		return errors.New("the scheduler schedules no pods")
+	}
+	return pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
+}
+
+// unfitPod gets, or else creates, a pod that fits no node.
+func (c *kindCluster) unfitPod(ctx context.Context, pods corev1client.PodInterface, name, boundTo string) (*corev1.Pod, error) {
+	if pod, err := pods.Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		return pod, err
+	}
+	return pods.Create(ctx, &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: corev1.PodSpec{
+			NodeName:                     boundTo,
+			NodeSelector:                 map[string]string{name: "matches-no-node"},
+			AutomountServiceAccountToken: new(false),
+			Containers:                   []corev1.Container{{Name: "never-runs", Image: c.witness.Ref}},
+		},
+	}, metav1.CreateOptions{})
 }
 
 // checkDefaultNamespace looks for what the controllers give every namespace, and every pod needs.
