@@ -237,4 +237,3 @@ func (c live) testRestarts(t *testing.T) {
 	require.NoError(t, err)
 	assert.GreaterOrEqual(t, strings.Count(string(text), `"Started kubelet"`), 3)
 }
-

@@ -53,7 +53,7 @@ func (s served) getLayer(t *testing.T, method, byteRange string) io.ReadCloser {
 	request, err := http.NewRequestWithContext(t.Context(), method, s.server.URL+"/v2/team/image/blobs/"+s.layer.digest.String(), nil)
 	require.NoError(t, err)
 	request.Header.Set("Range", byteRange)
-	response, err := s.server.Client().Do(request) //nolint:bodyclose // the caller closes it
+	response, err := s.server.Client().Do(request)
 	require.NoError(t, err)
 	return response.Body
 }
