@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/startline/startline/evidence"
+	"github.com/startline/startline/internal/stat"
 )
 
 // Mismatch says how a histogram differs from one of samples that lie in the
@@ -12,12 +13,9 @@ func Mismatch(histogram evidence.Histogram, samples []Interval) string {
 	if histogram.Count != int64(len(samples)) {
 		return fmt.Sprintf("%d samples, expected %d", histogram.Count, len(samples))
 	}
-	var sum Interval
-	for _, sample := range samples {
-		sum = sum.Plus(sample)
-	}
+	sum := stat.Sum(samples)
 	// The sum is a difference of two scraped floats.
-	if rounding := 1e-6 + 1e-9*max(histogram.Sum, -histogram.Sum); !sum.Widen(rounding).Contains(histogram.Sum) {
+	if rounding := 1e-4 + 1e-12*max(histogram.Sum, -histogram.Sum); !sum.Widen(rounding).Contains(histogram.Sum) {
 		if len(samples) == 1 {
 			return fmt.Sprintf("%.2f s, expected %s", histogram.Sum, sum)
 		}

@@ -19,9 +19,10 @@ type Timeline struct {
 
 // Pull is one container's wait for its image.
 type Pull struct {
-	Container evidence.Container
 	// Seconds is the length of the wait, failed attempts included.
 	Seconds Interval
+	// From and To are when it was first and last seen to go on.
+	From, To float64
 	// Failed says that an attempt failed, and Fetched that the registry then
 	// sent the image for this pod rather than for another.
 	Failed, Fetched bool
@@ -72,7 +73,9 @@ func (b *bracket) add(pod *evidence.Pod, inner, outer span) {
 	b.outer = append(b.outer, Interval{Lo: min(outer.from, inner.from).Since(pod.Due), Hi: max(outer.to, inner.to).Since(pod.Due)})
 }
 
-func (b bracket) length() Interval { return Interval{Lo: stat.Covered(b.inner), Hi: stat.Covered(b.outer)} }
+func (b bracket) length() Interval {
+	return Interval{Lo: stat.Covered(b.inner), Hi: stat.Covered(b.outer)}
+}
 
 // containerRun is a container's first run; only an init container's has a length.
 type containerRun struct {
@@ -128,7 +131,7 @@ func (b *bracket) addPull(pod *evidence.Pod, container evidence.Container, from,
 	if began == 0 && len(attempts) == 0 {
 		return Pull{}, false
 	}
-	pull := Pull{Container: container}
+	var pull Pull
 	var own bracket
 	gap := span{from, to}
 	_, ours := pod.Batch.Suite.Transfers[container.Image]
@@ -152,6 +155,7 @@ func (b *bracket) addPull(pod *evidence.Pod, container evidence.Container, from,
 		}
 	}
 	pull.Seconds = own.length()
+	pull.From, pull.To = own.inner[0].Lo, own.inner[len(own.inner)-1].Hi
 	b.inner, b.outer = append(b.inner, own.inner...), append(b.outer, own.outer...)
 	return pull, true
 }

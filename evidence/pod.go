@@ -30,9 +30,10 @@ type Pod struct {
 	Created Time
 	Node    string
 
-	// These are when the watch first showed each state.
-	Seen, Bound, Started, Ready Milestone
-	Ungated                     []Ungating
+	// These are when the watch first showed each state. A pod is Acknowledged
+	// by its kubelet's first status.
+	Seen, Bound, Acknowledged, Started, Ready Milestone
+	Ungated                                   []Ungating
 	// State is the last state seen while its batch was open.
 	State PodState
 	// Gone says that the pod has since been deleted.
@@ -116,6 +117,7 @@ func (p *Pod) observe(state *PodState) {
 	}
 	reach(&p.Seen, true)
 	reach(&p.Bound, state.Node != "")
+	reach(&p.Acknowledged, len(state.Containers) > 0)
 	reach(&p.Started, state.Started)
 	reach(&p.Ready, state.Ready)
 	if state.Created != 0 {

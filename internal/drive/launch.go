@@ -14,10 +14,10 @@ import (
 	"github.com/startline/startline/workloads"
 )
 
-// arrival is a pod of the batch, or its anchor, and when to create it.
+// arrival is a pod of the batch, or a plain one that helps, and when to create it.
 type arrival struct {
 	pod    int
-	anchor bool
+	helper *workloads.PodOptions
 	due    time.Duration
 }
 
@@ -35,8 +35,11 @@ func (b *batch) launch(ctx context.Context) error {
 			releases.Go(func() error { return b.ungate(ctx, b.names[i], start.Add(ungated)) })
 		}
 		if c.Unschedulable > 0 {
-			arrivals = append(arrivals, arrival{pod: i, anchor: true, due: ungated + time.Duration(c.Unschedulable)})
+			arrivals = append(arrivals, arrival{helper: new(b.anchors[b.names[i]]), due: ungated + time.Duration(c.Unschedulable)})
 		}
+	}
+	if b.needsControl() {
+		arrivals = append(arrivals, arrival{helper: new(b.PodOptions())})
 	}
 	slices.SortStableFunc(arrivals, func(a, b arrival) int { return cmp.Compare(a.due, b.due) })
 
@@ -44,8 +47,8 @@ func (b *batch) launch(ctx context.Context) error {
 	_, err := b.Launch(ctx, func(yield func(Launch) bool) {
 		for _, arrival := range arrivals {
 			launch := Launch{Due: arrival.due}
-			if index := b.Pods[arrival.pod].Case; arrival.anchor {
-				launch.Pod = workloads.Scenario{}.Pod(workloads.Case{}, b.anchors[b.names[arrival.pod]])
+			if index := b.Pods[arrival.pod].Case; arrival.helper != nil {
+				launch.Pod = workloads.Scenario{}.Pod(workloads.Case{}, *arrival.helper)
 			} else {
 				launch.Pod, launch.Case = b.spec.Pod(b.cases[index], b.options[arrival.pod]), b.ids[index]
 			}
@@ -55,6 +58,14 @@ func (b *batch) launch(ctx context.Context) error {
 		}
 	})
 	return cmp.Or(releases.Wait(), err)
+}
+
+// needsControl reports whether the SLI should count none of the batch's pods.
+// One that it must count then shows that it counts at all.
+func (b *batch) needsControl() bool {
+	return b.attention.Histograms && !slices.ContainsFunc(b.Pods, func(slot workloads.Slot) bool {
+		return !b.cases[slot.Case].Stateful() && !b.cases[slot.Case].Held()
+	})
 }
 
 func (b *batch) ungate(ctx context.Context, name string, at time.Time) error {

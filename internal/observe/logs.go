@@ -3,6 +3,7 @@ package observe
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"regexp"
 	"strconv"
@@ -29,7 +30,8 @@ func StartupLines(log io.Reader) ([]string, error) {
 	return found, lines.Err()
 }
 
-var logField = regexp.MustCompile(`(\w+)="?([^" ]*)`)
+// logField matches a field in klog's text format or in its JSON.
+var logField = regexp.MustCompile(`(\w+)(?:=|":)"?([^",{} ]*)`)
 
 // KubeletSample reads one of those lines. It keeps the pod's name only if the
 // pod is in the given namespace.
@@ -41,7 +43,8 @@ func KubeletSample(line, namespace string) (evidence.KubeletSample, bool) {
 	sli, sliErr := strconv.ParseFloat(fields["podStartSLOduration"], 64)
 	total, totalErr := time.ParseDuration(fields["podStartE2EDuration"])
 	sample := evidence.KubeletSample{SLI: finite(sli), Total: total.Seconds(), Stateful: fields["isStatefulPod"] == "true"}
-	if name, ours := strings.CutPrefix(fields["pod"], namespace+"/"); ours {
+	pod := cmp.Or(fields["pod"], fields["namespace"]+"/"+fields["name"])
+	if name, ours := strings.CutPrefix(pod, namespace+"/"); ours {
 		sample.Pod = name
 	}
 	return sample, sliErr == nil && totalErr == nil

@@ -17,6 +17,14 @@ func Exactly(x float64) Interval { return Interval{x, x} }
 // Plus returns the interval of a sum.
 func (i Interval) Plus(other Interval) Interval { return Interval{i.Lo + other.Lo, i.Hi + other.Hi} }
 
+// Sum returns the interval of the sum of many.
+func Sum(intervals []Interval) (sum Interval) {
+	for _, interval := range intervals {
+		sum = sum.Plus(interval)
+	}
+	return sum
+}
+
 // Minus returns the interval of a difference.
 func (i Interval) Minus(other Interval) Interval { return Interval{i.Lo - other.Hi, i.Hi - other.Lo} }
 
