@@ -45,6 +45,9 @@ type Pod struct {
 	// Witness is in order of time.
 	Witness    []WitnessLine
 	PullEvents []PullEvent
+	// LostLogs are the containers whose log could not be read when it was last
+	// asked for, so that the absence of a line proves nothing.
+	LostLogs []string
 }
 
 // Milestone is when a watch first showed something.
@@ -86,6 +89,18 @@ func (p *Pod) Witnessed(container string, event WitnessEvent) []Time {
 		}
 	}
 	return times
+}
+
+// Probes returns the probes of one kind that the main container received in a
+// span of time, which excludes its end.
+func (p *Pod) Probes(kind workloads.Probe, from, to Time) []WitnessLine {
+	var probes []WitnessLine
+	for _, line := range p.Witness {
+		if line.Container == MainContainer && line.Probe == kind && from <= line.At && line.At < to {
+			probes = append(probes, line)
+		}
+	}
+	return probes
 }
 
 // Faults returns the restarts of the pod's node during its batch.

@@ -126,6 +126,13 @@ const (
 	ProbeArrived WitnessEvent = "probe"
 )
 
+// LogRead says that a container's log could not be read, or now can again.
+type LogRead struct {
+	Pod       string `json:"pod"`
+	Container string `json:"container"`
+	Lost      bool   `json:"lost,omitempty"`
+}
+
 // Transfer is one request that the harness's registry served.
 type Transfer struct {
 	Image  string `json:"image"`

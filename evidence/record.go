@@ -70,6 +70,7 @@ type Record struct {
 	Pod       *PodState      `json:"pod,omitempty"`
 	Foreign   *Foreign       `json:"foreign,omitempty"`
 	Witness   *WitnessLine   `json:"witness,omitempty"`
+	LogRead   *LogRead       `json:"logRead,omitempty"`
 	Transfer  *Transfer      `json:"transfer,omitempty"`
 	PullEvent *PullEvent     `json:"pullEvent,omitempty"`
 	Scrape    *Scrape        `json:"scrape,omitempty"`

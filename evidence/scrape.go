@@ -20,6 +20,9 @@ const (
 	ImagePull     = "kubelet_image_pull_duration_seconds"
 )
 
+// ProbeTotal is the kubelet's counter of probes, at [ProbeMetrics].
+const ProbeTotal = "prober_probe_total"
+
 // Stage says where in a batch a scrape was taken.
 type Stage string
 

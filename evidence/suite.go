@@ -189,6 +189,13 @@ func (s *Suite) applyToPod(record *Record) error {
 		if pod := s.pods[record.Witness.Pod]; pod != nil {
 			pod.witnessed(*record.Witness)
 		}
+	case record.LogRead != nil:
+		if pod := s.pods[record.LogRead.Pod]; pod != nil {
+			pod.LostLogs = slices.DeleteFunc(pod.LostLogs, func(name string) bool { return name == record.LogRead.Container })
+			if record.LogRead.Lost {
+				pod.LostLogs = append(pod.LostLogs, record.LogRead.Container)
+			}
+		}
 	case record.PullEvent != nil:
 		if pod := s.pods[record.PullEvent.Pod]; pod != nil {
 			record.PullEvent.At = record.At

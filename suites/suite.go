@@ -42,10 +42,12 @@ type Suite struct {
 	own           []checks.Check
 }
 
-// All returns the catalogue, in the order in which it runs. The suite with the
-// most pods comes last, since the last pods go with the cluster at no cost.
+// All returns the catalogue, in the order in which it runs. Probes come first,
+// while the kubelet is young. The suite with the most pods comes last, since the
+// last pods go with the cluster at no cost.
 func All() []Suite {
 	return []Suite{
+		probesSuite,
 		sliSuite,
 		sloSuite,
 	}

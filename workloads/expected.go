@@ -53,13 +53,17 @@ func (c Case) probeWait() time.Duration {
 	return time.Duration(max(c.ProbeInitialDelay, c.WarmUp) + periods*c.ProbePeriod)
 }
 
-// repeatedProbes is how long a pod is kept after its first probe, to see their spacing.
-func (c Case) repeatedProbes() time.Duration {
-	period := time.Duration(c.ProbePeriod)
-	if c.Probe == Startup || period > longPeriod {
+// WatchedPeriods is for how many periods a pod is kept after its first probe,
+// to see their spacing.
+func (c Case) WatchedPeriods() int {
+	if c.Probe == Startup || time.Duration(c.ProbePeriod) > longPeriod {
 		return 0
 	}
-	return 2 * period
+	return 2
+}
+
+func (c Case) repeatedProbes() time.Duration {
+	return time.Duration(c.WatchedPeriods()) * time.Duration(c.ProbePeriod)
 }
 
 // Expected is how long the batch's cases and load explain, from its first

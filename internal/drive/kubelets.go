@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ func (b *batch) prepareKubelets(ctx context.Context) error {
 	case b.Pulls == workloads.Serial && strings.Contains(b.Info.KubeletConfig, "ImagePulls"):
 		overrides = "serializeImagePulls: true\nmaxParallelImagePulls: 1\n"
 	}
-	if overrides != b.overrides || b.Age == workloads.Young {
+	if overrides != b.overrides || b.Age == workloads.Young && !b.youngEnough(ctx) {
 		if err := b.reconfigure(ctx, overrides); err != nil {
 			return err
 		}
@@ -32,39 +33,76 @@ func (b *batch) prepareKubelets(ctx context.Context) error {
 	if b.Age != workloads.Settled {
 		return nil
 	}
-	// The prober's own clock starts a little after the process does.
-	settled := b.longestPeriod().Seconds() + 1.5
+	_, settled := b.periodsThatAskAge()
 	return b.eachNode(ctx, func(ctx context.Context, node string) error {
-		scrape := b.kubeletEndpoint(node).Scrape(ctx, evidence.Before)
-		uptime := math.Max(0, float64(scrape.At)/1e9-scrape.ProcessStart)
-		return observe.Sleep(ctx, time.Duration((settled-math.Min(uptime, settled))*float64(time.Second)))
+		return sleepUntil(ctx, b.proberStart(ctx, node).latest.Add(settled))
 	})
 }
 
-func (b *batch) longestPeriod() (period time.Duration) {
+// periodsThatAskAge returns the range of the periods of the cases that name the batch's age.
+func (b *batch) periodsThatAskAge() (shortest, longest float64) {
+	shortest = math.Inf(1)
 	for _, slot := range b.Pods {
-		period = max(period, time.Duration(b.cases[slot.Case].ProbePeriod))
+		if c := b.cases[slot.Case]; c.KubeletAge == b.Age && c.ProbePeriod > 0 {
+			shortest, longest = min(shortest, c.ProbePeriod.Seconds()), max(longest, c.ProbePeriod.Seconds())
+		}
 	}
-	return period
+	return shortest, longest
+}
+
+// youngEnough reports whether the last pod would reach each kubelet in its first period.
+func (b *batch) youngEnough(ctx context.Context) bool {
+	const toReachKubelet = 0.5
+	lastPod := evidence.Now().Add(b.Pods[len(b.Pods)-1].Due.Seconds() + toReachKubelet)
+	period, _ := b.periodsThatAskAge()
+	return !slices.ContainsFunc(b.Info.Nodes, func(node string) bool {
+		return lastPod.Since(b.proberStart(ctx, node).earliest) >= period
+	})
+}
+
+type timeBounds struct{ earliest, latest evidence.Time }
+
+// proberStart bounds when a kubelet's prober began to count its uptime: after
+// the process started, and before it served.
+func (s *Session) proberStart(ctx context.Context, node string) timeBounds {
+	const slowestStartUp = 30
+	scrape := s.kubeletEndpoint(node).Scrape(ctx, evidence.Before)
+	if scrape.ProcessStart == 0 {
+		return timeBounds{latest: s.serving}
+	}
+	var clock evidence.Clock
+	s.View(func(suite *evidence.Suite) { clock = suite.Run.Clocks[node] })
+	process := evidence.Time(0).Add(scrape.ProcessStart - clock.Offset)
+	return timeBounds{process, min(s.serving, process.Add(slowestStartUp))}
+}
+
+func sleepUntil(ctx context.Context, at evidence.Time) error {
+	return observe.Sleep(ctx, time.Duration(at-evidence.Now()))
 }
 
 // reconfigure restarts the kubelets, which have no pods of ours.
 func (s *Scenario) reconfigure(ctx context.Context, overrides string) error {
 	s.overrides = overrides
 	control := s.Cluster.(cluster.KubeletControl)
-	return s.eachNode(ctx, func(ctx context.Context, node string) error {
+	if err := s.eachNode(ctx, func(ctx context.Context, node string) error {
 		if err := control.StopKubelet(ctx, node, cluster.Graceful); err != nil {
 			return err
 		}
-		if err := control.StartKubelet(ctx, node, []byte(overrides)); err != nil {
-			return err
-		}
-		return s.AwaitKubelet(ctx, node)
-	})
+		return control.StartKubelet(ctx, node, []byte(overrides))
+	}); err != nil {
+		return err
+	}
+	return s.awaitKubelets(ctx)
 }
 
-// AwaitKubelet waits until a kubelet that was started again serves.
-func (s *Session) AwaitKubelet(ctx context.Context, node string) error {
+// awaitKubelets waits until the kubelets, some of which were started again, serve.
+func (s *Session) awaitKubelets(ctx context.Context) error {
+	err := s.eachNode(ctx, s.awaitKubelet)
+	s.serving = evidence.Now()
+	return err
+}
+
+func (s *Session) awaitKubelet(ctx context.Context, node string) error {
 	var last error
 	if wait.PollUntilContextTimeout(ctx, pollPause, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
 		last = s.kubelet(node, "healthz").Do(ctx).Error()

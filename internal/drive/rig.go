@@ -43,6 +43,8 @@ type Rig struct {
 	registry   *registry
 	session    *Session
 	suites     int
+	// serving is a time by which the kubelets that now run were serving.
+	serving evidence.Time
 	// leftovers delete what would outlive the run on a shared cluster.
 	leftovers []func(context.Context) error
 }
@@ -75,6 +77,7 @@ func NewRig(ctx context.Context, c cluster.Cluster, options Options) (*Rig, erro
 		Cluster: c, Info: c.Info(), Config: config, Client: client,
 		RunID: options.RunID, Seed: options.Seed, Progress: options.Progress, journal: options.Journal, abort: options.Abort,
 	}
+	r.serving = evidence.Now()
 	r.journal.Append(evidence.Record{Cluster: new(c.Info())})
 	if err := r.readClocks(ctx, transport); err != nil {
 		return nil, err

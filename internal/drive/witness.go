@@ -41,7 +41,16 @@ func (s *Session) CollectWitness(ctx context.Context, names []string) error {
 			return err
 		})
 		lines := observe.WitnessLines(text, l.pod, l.options.Container)
-		s.View(func(suite *evidence.Suite) { lines = slices.DeleteFunc(lines, suite.Pod(l.pod).Has) })
+		// A witness's log has at least its start, whatever status the kubelet answered with.
+		read := evidence.LogRead{Pod: l.pod, Container: l.options.Container, Lost: len(lines) == 0}
+		var wasLost bool
+		s.View(func(suite *evidence.Suite) {
+			pod := suite.Pod(l.pod)
+			lines, wasLost = slices.DeleteFunc(lines, pod.Has), slices.Contains(pod.LostLogs, read.Container)
+		})
+		if !l.options.Previous && read.Lost != wasLost {
+			s.Record(evidence.Record{LogRead: &read})
+		}
 		for _, line := range lines {
 			s.Record(evidence.Record{Witness: &line})
 		}

@@ -46,6 +46,16 @@
   releases: [{fixed: v1.36.0}]
 
 # The kubelet's probes and restarts
+- id: first-probe-waits-for-tick
+  component: kubelet
+  summary: The first probe waits for the next tick of periodSeconds, not just for initialDelaySeconds.
+  link: https://github.com/kubernetes/kubernetes/issues/80431
+  releases: [{}]
+- id: probe-delay-from-container-start
+  component: kubelet
+  summary: Readiness and liveness delays count from the container's start, not from the startup probe's success as documented.
+  link: https://github.com/kubernetes/kubernetes/issues/121005
+  releases: [{}]
 
 # Kueue
 
