@@ -10,11 +10,18 @@ import (
 	"github.com/startline/startline/workloads"
 )
 
-// distributed returns the measures with a threshold, and the main ones that have enough pods to have a shape.
+// manyPods is enough for a distribution to have a shape.
+const manyPods = 20
+
+// distributed returns the measures with a threshold or, of a suite that has none, the main ones of many pods.
 func distributed(r *results.Result) []results.Measure {
-	const enough = 10
+	bounded := map[string]bool{}
+	for _, m := range r.Measures {
+		bounded[m.Suite] = bounded[m.Suite] || len(m.Limits) > 0
+	}
 	return slices.DeleteFunc(slices.Clone(r.Measures), func(m results.Measure) bool {
-		return len(m.Samples) == 0 || m.Name == results.StartRank || len(m.Limits) == 0 && (m.N < enough || !r.IsMain(m))
+		wanted := len(m.Limits) > 0 || !bounded[m.Suite] && m.N >= manyPods && r.IsMain(m)
+		return !wanted || len(m.Samples) == 0 || m.Name == results.StartRank
 	})
 }
 
@@ -100,7 +107,7 @@ func kueueCharts(measures []results.Measure) []render.Chart {
 			}
 		}
 	}
-	return chartEach(pairs, func(pair) string { return "Kueue's gate removal time" }, func(title string, pairs []pair) render.Chart {
+	return chartEach(pairs, rowsPerChart, func(pair) string { return "Kueue's gate removal time" }, func(title string, pairs []pair) render.Chart {
 		rows := render.NewRows("mean time from admission until the gate is gone")
 		for _, p := range pairs {
 			top, bottom := rows.Next(fmt.Sprintf("%s: measured %s, reported %s",

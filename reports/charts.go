@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	casesPerChart    = 6
-	chartsPerSection = 24
+	rowsPerChart   = 10
+	chartsPerTitle = 6
 )
 
 // podCase is the pods of one case.
@@ -21,48 +21,45 @@ type podCase struct {
 	pods []*results.Pod
 }
 
-func chartSections(r *results.Result) []render.Section {
+// chartSections returns the charts that sum a run up, and those that show its pods.
+func chartSections(r *results.Result) (overview render.Section, pods []render.Section) {
 	cases := groupPods(r.Pods)
-	return []render.Section{
-		chartSection("Reported against measured", slices.Concat(kubeletCharts(cases), kueueCharts(r.Measures))),
-		chartSection("Distributions", chartEach(distributed(r), func(m results.Measure) string {
-			return m.Suite + ": " + string(m.Name)
-		}, distributionChart)),
-		chartSection("Where the time goes", chartEach(having(cases, workloads.MeasureStartup), podCase.suite, waterfallChart)),
-		chartSection("Start order and first probes", slices.Concat(
-			chartEach(byPriority(having(cases, results.StartRank)), podCase.suite, orderChart),
-			chartEach(having(cases, workloads.MeasureFirstProbe), podCase.suite, probeChart))),
+	measureTitle := func(m results.Measure) string { return m.Suite + ": " + string(m.Name) }
+	overview = render.Section{Title: "Promised, reported and measured", Charts: slices.Concat(
+		chartEach(distributed(r), len(render.Palette), measureTitle, distributionChart),
+		kubeletCharts(cases),
+		kueueCharts(r.Measures))}
+
+	started := having(cases, workloads.MeasureStartup)
+	slices.SortStableFunc(started, func(a, b podCase) int { return cmp.Compare(len(b.pods), len(a.pods)) })
+	return overview, []render.Section{
+		{Title: "Where the time goes", Charts: chartEach(started, rowsPerChart, podCase.suite, waterfallChart)},
+		{Title: "Start order and first probes", Charts: slices.Concat(
+			chartEach(byPriority(having(cases, results.StartRank)), rowsPerChart, podCase.suite, orderChart),
+			chartEach(having(cases, workloads.MeasureFirstProbe), rowsPerChart, podCase.suite, probeChart))},
 	}
 }
 
-func chartSection(title string, charts []render.Chart) render.Section {
-	section := render.Section{Title: title, Charts: charts}
-	if len(charts) > chartsPerSection {
-		section.Charts = charts[:chartsPerSection]
-		section.Remark = fmt.Sprintf("Only the first %d charts are drawn: %s has every pod.", chartsPerSection, PodsFile)
-	}
-	return section
-}
-
-// chartEach draws the items that share a title together, a few to a chart. It
-// stops one past what a section shows.
-func chartEach[T any](items []T, titleOf func(T) string, draw func(title string, items []T) render.Chart) []render.Chart {
+// chartEach draws the cases that share a title together, so many to a chart.
+func chartEach[T any](cases []T, perChart int, titleOf func(T) string, draw func(title string, cases []T) render.Chart) []render.Chart {
 	var titles []string
 	groups := map[string][]T{}
-	for _, item := range items {
-		title := titleOf(item)
+	for _, c := range cases {
+		title := titleOf(c)
 		if groups[title] == nil {
 			titles = append(titles, title)
 		}
-		groups[title] = append(groups[title], item)
+		groups[title] = append(groups[title], c)
 	}
 	var charts []render.Chart
 	for _, title := range titles {
-		for few := range slices.Chunk(groups[title], casesPerChart) {
-			if len(charts) > chartsPerSection {
-				return charts
-			}
+		group := groups[title]
+		drawn := min(len(group), perChart*chartsPerTitle)
+		for few := range slices.Chunk(group[:drawn], perChart) {
 			charts = append(charts, draw(title, few))
+		}
+		if drawn < len(group) {
+			charts[len(charts)-1].Caption += fmt.Sprintf(" Not drawn, but in %s: %s.", PodsFile, render.Count(len(group)-drawn, "more case"))
 		}
 	}
 	return charts

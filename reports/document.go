@@ -20,24 +20,20 @@ func document(r *results.Result, verbose bool) render.Document {
 		Title:    title(r),
 		Headline: headline(r),
 		Warnings: r.Caveats(),
-		Sections: findings(r, verbose),
+		Sections: []render.Section{
+			checkSection(r, results.Fail, "Failed"),
+			checkSection(r, results.Inconclusive, "Inconclusive"),
+			knownSection(r, verbose),
+			fixedSection(r, verbose),
+			skipSection(r),
+			noteSection(r),
+		},
 	}
 	if verbose {
 		doc.Sections = append(doc.Sections, checkSection(r, results.Pass, "Passed"))
 	}
 	doc.Sections = append(doc.Sections, measureSection(r, verbose))
 	return doc
-}
-
-func findings(r *results.Result, verbose bool) []render.Section {
-	return []render.Section{
-		checkSection(r, results.Fail, "Failed"),
-		checkSection(r, results.Inconclusive, "Inconclusive"),
-		knownSection(r, verbose),
-		fixedSection(r, verbose),
-		skipSection(r),
-		noteSection(r),
-	}
 }
 
 func title(r *results.Result) string {

@@ -16,13 +16,26 @@ func writeHTML(w io.Writer, r *results.Result) error {
 	allMeasures.Title, allMeasures.Folded = fmt.Sprintf("All measures (%d)", len(r.Measures)), true
 	environment := environmentSection(r)
 	environment.Folded = false
+	known := knownSection(r, true)
+	for i := range known.Items {
+		known.Items[i].Folded = !r.Strict
+	}
+	overview, pods := chartSections(r)
 
 	return render.Document{
 		Title:    title(r),
 		Headline: headline(r),
 		Warnings: r.Caveats(),
 		Tiles:    tiles(r),
-		Sections: slices.Concat(findings(r, true), chartSections(r), []render.Section{
+		Sections: slices.Concat([]render.Section{
+			checkSection(r, results.Fail, "Failed"),
+			checkSection(r, results.Inconclusive, "Inconclusive"),
+			overview,
+			known,
+			fixedSection(r, true),
+			skipSection(r),
+			noteSection(r),
+		}, pods, []render.Section{
 			mainMeasures,
 			allMeasures,
 			checkSection(r, results.Pass, "Passed"),
@@ -57,7 +70,7 @@ func tiles(r *results.Result) []render.Tile {
 			largest = m
 		}
 	}
-	if largest.N > 0 {
+	if largest.N >= manyPods {
 		name := fmt.Sprintf(" %s, suite %s", render.Titled(largest.Name, largest.Subject), largest.Suite)
 		tiles = append(tiles,
 			render.Tile{Figure: render.Value(largest.Name, largest.P50), Name: "p50" + name},

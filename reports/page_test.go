@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/startline/startline/results"
+	"github.com/startline/startline/workloads"
 )
 
 func TestPageHasAChartWhereThereIsData(t *testing.T) {
@@ -31,7 +32,14 @@ func TestPageHasAChartWhereThereIsData(t *testing.T) {
 }
 
 func TestPageStaysSmall(t *testing.T) {
-	assert.Less(t, len(written(t, sampleRun(15_000))(HTMLFile)), 300_000)
+	r := sampleRun(15_000)
+	for i := range 500 {
+		subject := results.Subject{Suite: "many", Case: workloads.Params{"containers": workloads.Int(i)}}
+		r.Pods = append(r.Pods, results.Pod{Subject: &subject, Values: r.Pods[i].Values})
+	}
+	page := written(t, r)(HTMLFile)
+	assert.Less(t, len(page), 300_000)
+	assert.Contains(t, page, "440 more cases")
 }
 
 // phoneFrame shows the report at a phone's width, and notes how it was laid out.

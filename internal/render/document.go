@@ -58,6 +58,8 @@ type Item struct {
 	Name, Text string
 	Link       string
 	Details    []string
+	// Folded details start closed on the page.
+	Folded bool
 }
 
 // Table has text in its first columns and figures, aligned right, in the rest.
