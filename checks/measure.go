@@ -26,8 +26,9 @@ type Sample struct {
 	// Censored marks a sample with bounds but no value: what it waits for never
 	// came, or came while the watch was down.
 	Censored bool
-	// Pod is nil in a sample of something else.
-	Pod *evidence.Pod
+	// Pod is nil in a sample of something else, which then names its Batch.
+	Pod   *evidence.Pod
+	Batch *evidence.Batch
 }
 
 // Exact returns a sample that is known exactly.

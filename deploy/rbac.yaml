@@ -60,3 +60,34 @@ subjects:
   - kind: ServiceAccount
     name: startline
     namespace: startline
+---
+# Optional: lets the readiness suite judge the gauges of an installed
+# node-readiness-controller. It only reads.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: startline-readiness
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: [readiness.node.x-k8s.io]
+    resources: [nodereadinessrules]
+    verbs: [list, watch]
+  # The controller's metrics.
+  - apiGroups: [""]
+    resources: [pods/proxy]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: startline-readiness
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: startline-readiness
+subjects:
+  - kind: ServiceAccount
+    name: startline
+    namespace: startline

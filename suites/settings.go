@@ -31,7 +31,8 @@ type Settings struct {
 	// Seed fixes all that is generated; 0 picks one.
 	Seed uint64
 
-	SLO SLOSettings
+	SLO       SLOSettings
+	Readiness ReadinessSettings
 
 	// Arguments are the suites and files of the command that repeats the run.
 	Arguments []string
@@ -60,6 +61,7 @@ func pick[T any](profile Profile, quick, full T) T {
 func DefaultSettings() Settings {
 	settings := Settings{Profile: Quick}
 	settings.SLO = defaultSLO
+	settings.Readiness = defaultReadiness
 	return settings
 }
 

@@ -21,6 +21,9 @@ import (
 // Role is the ClusterRole of deploy/rbac.yaml that every run needs.
 const Role = "startline"
 
+// ReadinessRole is the optional one that reads an installed node-readiness-controller.
+const ReadinessRole = "startline-readiness"
+
 const parallelRequests = 16
 
 // CheckRole names every permission of a ClusterRole in deploy/rbac.yaml that

@@ -38,7 +38,7 @@ func measureCase(result *results.Result, c *evidence.Case, rubrics []checks.Rubr
 			}
 			result.Measures = append(result.Measures, summary)
 			// A pod with several samples, one a restart, shows their median.
-			for pod, values := range grouped(samples, func(pod *evidence.Pod) *evidence.Pod { return pod }) {
+			for pod, values := range grouped(samples, func(s checks.Sample) *evidence.Pod { return s.Pod }) {
 				if row := byPod[pod]; row != nil {
 					row.Values = append(row.Values, results.Value{Name: measure.Name, Seconds: median(values)})
 				}
@@ -52,23 +52,27 @@ func measureCase(result *results.Result, c *evidence.Case, rubrics []checks.Rubr
 	}
 }
 
-// grouped yields the values of each run of samples whose pods have one key.
-func grouped[K comparable](samples []checks.Sample, key func(*evidence.Pod) K) func(func(K, []float64) bool) {
+// grouped yields the values of each run of samples that have one key.
+func grouped[K comparable](samples []checks.Sample, key func(checks.Sample) K) func(func(K, []float64) bool) {
 	return func(yield func(K, []float64) bool) {
 		var values []float64
 		for i, sample := range samples {
-			if sample.Pod == nil {
-				continue
-			}
 			values = append(values, sample.Value)
-			if next := i + 1; next == len(samples) || samples[next].Pod == nil || key(samples[next].Pod) != key(sample.Pod) {
-				if !yield(key(sample.Pod), values) {
+			if next := i + 1; next == len(samples) || key(samples[next]) != key(sample) {
+				if !yield(key(sample), values) {
 					return
 				}
 				values = values[:0]
 			}
 		}
 	}
+}
+
+func batchOf(sample checks.Sample) *evidence.Batch {
+	if sample.Pod != nil {
+		return sample.Pod.Batch
+	}
+	return sample.Batch
 }
 
 // The errors of the stats package are for empty input, which never gets here.
@@ -96,7 +100,7 @@ func summarize(samples []checks.Sample) results.Measure {
 		N: len(values), Min: values[0], Mean: mean, Max: values[len(values)-1],
 		P50: rank(50), P90: rank(90), P95: rank(95), P99: rank(99), Samples: values,
 	}
-	for _, round := range grouped(samples, func(pod *evidence.Pod) *evidence.Batch { return pod.Batch }) {
+	for _, round := range grouped(samples, batchOf) {
 		summary.Rounds = append(summary.Rounds, median(round))
 	}
 	return summary

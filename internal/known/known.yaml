@@ -60,3 +60,13 @@
 # Kueue
 
 # node-readiness-controller
+- id: readiness-taint-stranded-by-relabel
+  component: node-readiness-controller
+  summary: A held node that is relabelled out of a rule's selector keeps the rule's taint, and leaves both gauges.
+  link: https://github.com/kubernetes-sigs/node-readiness-controller/issues/235
+  releases: [{}]
+- id: readiness-gauges-missing
+  component: node-readiness-controller
+  summary: Releases up to v0.5 have neither node_readiness_rule_nodes nor node_readiness_blocked_nodes.
+  link: https://github.com/kubernetes-sigs/node-readiness-controller/pull/431
+  releases: [{fixed: v0.6.0}]
