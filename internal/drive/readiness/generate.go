@@ -37,6 +37,8 @@ const (
 	timedNodes = 60
 	// perChange is the number of nodes that undergo each kind of change.
 	perChange = 4
+	// maxPools makes further rules share the nodes of the first.
+	maxPools = 10
 )
 
 const (
@@ -97,7 +99,7 @@ type generator struct {
 }
 
 func generate(seed uint64, id string, size Size) plan {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(size.Nodes))), id: id, pools: size.Rules / 2}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(size.Nodes))), id: id, pools: min(size.Rules, maxPools)}
 	for i := range size.Rules {
 		g.rules = append(g.rules, g.rule(i))
 	}
@@ -160,7 +162,7 @@ func (g *generator) rule(i int) *evidence.Rule {
 	return &evidence.Rule{Name: name, Spec: spec}
 }
 
-// selector shares its pool with another rule's, so that rules overlap.
+// selector takes in the next rule's pool for every other rule, so that rules overlap.
 func (g *generator) selector(i int) metav1.LabelSelector {
 	selector := metav1.LabelSelector{MatchLabels: map[string]string{fleetLabel: g.id}}
 	require := func(key string, operator metav1.LabelSelectorOperator, values ...string) {

@@ -16,9 +16,9 @@ import (
 // change is one write to a node.
 type change func(context.Context) error
 
-// rate is the changes a second that a fleet gets. The controller rewrites a
+// rate is the releases a second that a fleet gets. The controller rewrites a
 // rule's status, which lists its nodes, for each, so their cost grows with the fleet.
-func (s Size) rate() float64 { return min(15, 2000/float64(s.Nodes)) }
+func (s Size) rate() float64 { return min(10, 1000/float64(s.Nodes)) }
 
 // inTurn makes changes in an open loop: each when it is due, whatever became of the others.
 func inTurn(ctx context.Context, rate float64, changes []change) error {
@@ -39,11 +39,11 @@ func inTurn(ctx context.Context, rate float64, changes []change) error {
 // its nodes, then the deletion of rules, with a scrape at rest after each.
 func (f *fleet) runGenerated(ctx context.Context, size Size) error {
 	p := generate(f.Seed, f.id, size)
-	f.Logf("%d nodes and %d rules, %g changes a second", size.Nodes, size.Rules, size.rate())
+	f.Logf("%d nodes and %d rules, %g releases a second", size.Nodes, size.Rules, size.rate())
 	for _, step := range []func() error{
 		func() error { return f.populate(ctx, p, size) },
 		func() error { return f.release(ctx, size.rate(), p.timed) },
-		func() error { return f.churn(ctx, size.rate(), p) },
+		func() error { return f.churn(ctx, 3*size.rate(), p) },
 		func() error { return drive.Each(ctx, p.rulesOf(deleted, terminating), f.deleteRule) },
 	} {
 		if err := step(); err != nil {
