@@ -91,3 +91,36 @@ subjects:
   - kind: ServiceAccount
     name: startline
     namespace: startline
+---
+# Optional: without it the gates suite is skipped.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: startline-kueue
+rules:
+  # A ClusterQueue is patched to release its quota.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [clusterqueues]
+    verbs: [create, get, list, patch, delete]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [resourceflavors]
+    verbs: [create, get, list, delete]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [localqueues]
+    verbs: [create]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [list, watch, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: startline-kueue
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: startline-kueue
+subjects:
+  - kind: ServiceAccount
+    name: startline
+    namespace: startline

@@ -32,6 +32,7 @@ type Settings struct {
 	Seed uint64
 
 	SLO       SLOSettings
+	Gates     GatesSettings
 	Readiness ReadinessSettings
 
 	// Arguments are the suites and files of the command that repeats the run.
@@ -61,6 +62,7 @@ func pick[T any](profile Profile, quick, full T) T {
 func DefaultSettings() Settings {
 	settings := Settings{Profile: Quick}
 	settings.SLO = defaultSLO
+	settings.Gates = defaultGates
 	settings.Readiness = defaultReadiness
 	return settings
 }

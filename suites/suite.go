@@ -49,6 +49,7 @@ func All() []Suite {
 	return []Suite{
 		probesSuite,
 		sliSuite,
+		gatesSuite,
 		readinessSuite,
 		sloSuite,
 	}

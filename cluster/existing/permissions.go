@@ -21,6 +21,9 @@ import (
 // Role is the ClusterRole of deploy/rbac.yaml that every run needs.
 const Role = "startline"
 
+// KueueRole is the one that the gates suite needs as well, to use an installed Kueue.
+const KueueRole = "startline-kueue"
+
 // ReadinessRole is the optional one that reads an installed node-readiness-controller.
 const ReadinessRole = "startline-readiness"
 

@@ -45,6 +45,9 @@ func (s *Session) Open(ctx context.Context) error {
 	}
 	return Persist(ctx, func() error {
 		return Follow(s, s.Client.CoreV1().Pods(s.Namespace), observe.Watch{Changed: func(change observe.Change) {
+			if s.Adopt != nil {
+				s.Adopt(change)
+			}
 			s.Record(evidence.Record{At: change.At, Pod: observe.PodState(change)})
 		}})
 	})

@@ -17,6 +17,9 @@ import (
 type Session struct {
 	*Rig
 	Name, Namespace string
+	// Adopt, if set before Open, sees each change of a pod before it is recorded,
+	// and so can enter in the evidence a pod that a controller created.
+	Adopt func(observe.Change)
 
 	// Watching ends when the suite's pods are gone. Watches run under it.
 	Watching     context.Context

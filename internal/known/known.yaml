@@ -58,6 +58,18 @@
   releases: [{}]
 
 # Kueue
+- id: gate-metric-missing
+  component: kueue
+  summary: The release has no kueue_pod_scheduling_gate_removal_seconds.
+  releases: [{fixed: v0.19.0}]
+- id: gate-metric-rounded
+  component: kueue
+  summary: The gate removal metric starts from a condition time in whole seconds, so it reads up to 1 s high.
+  releases: [{from: v0.19.0}]
+- id: gate-metric-counts-failed-patch
+  component: kueue
+  summary: The topology ungater takes a sample for each patch that fails too.
+  releases: [{from: v0.19.0}]
 
 # node-readiness-controller
 - id: readiness-taint-stranded-by-relabel

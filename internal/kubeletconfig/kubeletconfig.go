@@ -1,26 +1,15 @@
-// Package kubeletconfig reads and merges layers of KubeletConfiguration. A
-// layer is YAML with any of the configuration's fields. Which fields exist is
-// for the kubelet under test to say, since it may be newer than this program.
+// Package kubeletconfig reads and merges layers of KubeletConfiguration.
 package kubeletconfig
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-	yamlv2 "go.yaml.in/yaml/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/startline/startline/cluster"
+	"github.com/startline/startline/internal/configfile"
 )
-
-// MaxSize is the largest file that is read.
-const MaxSize = 1 << 20
 
 const (
 	apiVersion = "kubelet.config.k8s.io/v1beta1"
@@ -35,7 +24,7 @@ const Header = "apiVersion: " + apiVersion + "\nkind: " + kind + "\n"
 func FromOptions(options cluster.Options) ([]byte, error) {
 	var layers [][]byte
 	if options.KubeletConfig != "" {
-		layer, err := read(options.KubeletConfig)
+		layer, err := configfile.Read(options.KubeletConfig, metav1.TypeMeta{APIVersion: apiVersion, Kind: kind})
 		if err != nil {
 			return nil, fmt.Errorf("--kubelet-config %s: %w", options.KubeletConfig, err)
 		}
@@ -54,26 +43,13 @@ func FromOptions(options cluster.Options) ([]byte, error) {
 	return Merge(layers...)
 }
 
-// Merge lays each layer over those before it. Maps are merged, lists are
-// replaced, null removes a field, and an empty layer changes nothing.
+// Merge lays each layer over those before it, as [configfile.Merge] does.
 func Merge(layers ...[]byte) ([]byte, error) {
-	merged := []byte("{}")
-	for _, layer := range layers {
-		patch, err := yaml.YAMLToJSONStrict(layer)
-		if err != nil {
-			return nil, fmt.Errorf("kubelet configuration: %w", err)
-		}
-		if string(patch) == "null" {
-			continue
-		}
-		if patch[0] != '{' {
-			return nil, errors.New("kubelet configuration: expected fields, such as `maxPods: 250`")
-		}
-		if merged, err = jsonpatch.MergePatch(merged, patch); err != nil {
-			return nil, fmt.Errorf("kubelet configuration: %w", err)
-		}
+	merged, err := configfile.Merge(layers...)
+	if err != nil {
+		return nil, fmt.Errorf("kubelet configuration: %w", err)
 	}
-	return yaml.JSONToYAML(merged)
+	return merged, nil
 }
 
 // Describe returns a layer as it may be stored in evidence: without the two
@@ -84,59 +60,4 @@ func Describe(layer []byte) (string, error) {
 	}
 	safe, err := Merge(layer, []byte("{staticPodURL: null, staticPodURLHeader: null}"))
 	return string(safe), err
-}
-
-func read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, errors.Unwrap(err) // the caller names the path
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("larger than %d MiB", MaxSize>>20)
-	}
-	layer, err := onlyDocument(data)
-	if err != nil {
-		return nil, err
-	}
-	var meta metav1.TypeMeta
-	if err := yaml.Unmarshal(layer, &meta); err != nil {
-		return nil, err
-	}
-	if meta.Kind != "" && meta.Kind != kind {
-		return nil, fmt.Errorf("kind is %q, expected %s", meta.Kind, kind)
-	}
-	if meta.APIVersion != "" && meta.APIVersion != apiVersion {
-		return nil, fmt.Errorf("apiVersion is %q, expected %s", meta.APIVersion, apiVersion)
-	}
-	return layer, nil
-}
-
-// onlyDocument returns the one YAML document that has fields. The kubelet
-// would silently drop a second.
-func onlyDocument(data []byte) ([]byte, error) {
-	decoder := yamlv2.NewDecoder(bytes.NewReader(data))
-	decoder.SetStrict(true)
-	var documents []map[string]any
-	for {
-		var document map[string]any
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, fmt.Errorf("not a %s: %w", kind, err)
-		}
-		if len(document) > 0 {
-			documents = append(documents, document)
-		}
-	}
-	if len(documents) != 1 {
-		return nil, fmt.Errorf("holds %d YAML documents with fields, expected one", len(documents))
-	}
-	return yamlv2.Marshal(documents[0])
 }
