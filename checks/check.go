@@ -79,6 +79,9 @@ func (f Finding) ExplainedBy(defects ...string) Finding {
 	return f
 }
 
+// Unexplained reports whether this is a failure that no defect predicts.
+func (f Finding) Unexplained() bool { return f.Verdict == results.Fail && len(f.Explanations) == 0 }
+
 // Exposing names defects that always fail this check on this case.
 func (f Finding) Exposing(defects ...string) Finding {
 	f.Exposed = append(f.Exposed, defects...)

@@ -46,7 +46,7 @@ func Combine(unit string, parts []Finding) Finding {
 func combineFailures(failed []Finding) Finding {
 	explanations := [][]string{nil}
 	for _, part := range failed {
-		if len(part.Explanations) == 0 {
+		if part.Unexplained() {
 			return part
 		}
 		var joined [][]string

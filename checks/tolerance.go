@@ -34,6 +34,15 @@ func ToleranceAt(run *evidence.Run, node string, instants ...evidence.Time) Tole
 // Seconds returns the tolerance.
 func (t Tolerance) Seconds() float64 { return BaseTolerance + max(t.Stall, t.WatchLag)*2 + t.Clock }
 
+// Reach returns how far apart the same noise could push two honest times, if it
+// struck at every hand-over between them: from runc to the shim, containerd, the
+// kubelet, the API server and its watch. Agreement within the tolerance is
+// evidence for a check; only disagreement beyond its reach is evidence against.
+func (t Tolerance) Reach() float64 {
+	const handOvers = 6
+	return t.Seconds() + handOvers*max(t.Stall, t.WatchLag)
+}
+
 // PastCap reports whether the instruments were too far off to judge by.
 func (t Tolerance) PastCap() bool { return t.Seconds() > MaxTolerance }
 

@@ -107,7 +107,7 @@ type Clock struct {
 	Error  float64 `json:"error"`
 }
 
-// Stall says that the harness got the CPU late.
+// Stall says how long a task on the harness's machine waited for the CPU.
 type Stall struct {
 	Seconds float64 `json:"seconds"`
 }

@@ -61,7 +61,7 @@ func (w *window) unreadable() *checks.Finding {
 // crowded is the finding for more samples than our pods gave, when other
 // people's may have given the rest.
 func (w *window) crowded(found checks.Finding, surplus bool) checks.Finding {
-	if found.Verdict == results.Fail && len(found.Explanations) == 0 && surplus && w.batch.Foreign[w.node] > 0 {
+	if found.Unexplained() && surplus && w.batch.Foreign[w.node] > 0 {
 		return checks.Skip("other people's pods changed on %s during the batch, and this histogram cannot tell theirs from ours", w.node)
 	}
 	return found
@@ -86,6 +86,8 @@ type started struct {
 	// total runs from the rounded creationTimestamp to our watch, by the node's clock.
 	total     float64
 	tolerance checks.Tolerance
+	// margin is the seconds that its times are allowed to be off.
+	margin func(checks.Tolerance) float64
 }
 
 func (a *account) single() bool { return a.unjudged == nil && len(a.pods) == 1 }
@@ -161,7 +163,7 @@ func (w *window) reconcile(whole *account) (byPod map[string]*account, disagreem
 func (a *account) hold(pods ...*evidence.Pod) {
 	for _, pod := range pods {
 		timeline, timed := checks.TimelineOf(pod)
-		s := started{Pod: pod, Timeline: timeline, total: pod.Started.At.Since(pod.Created) + pod.Clock().Offset}
+		s := started{Pod: pod, Timeline: timeline, total: pod.Started.At.Since(pod.Created) + pod.Clock().Offset, margin: checks.Tolerance.Seconds}
 		// The kubelet's figure rests on when it saw the pod started, and on when
 		// the runtime saw each init container start and end.
 		instants := []evidence.Time{pod.Started.At}
@@ -182,13 +184,25 @@ func (a *account) hold(pods ...*evidence.Pod) {
 }
 
 // timed judges the account's times, unless the instruments were too far off.
-func (a *account) timed(judge func() checks.Finding) checks.Finding {
+func (a *account) timed(judge func(*account) checks.Finding) checks.Finding {
 	for _, pod := range a.pods {
 		if pod.tolerance.PastCap() {
 			return pod.tolerance.TooNoisy().On(pod.Pod)
 		}
 	}
-	return judge()
+	found := judge(a)
+	if !found.Unexplained() {
+		return found
+	}
+	noisy := *a
+	noisy.pods = slices.Clone(a.pods)
+	for i := range noisy.pods {
+		noisy.pods[i].margin = checks.Tolerance.Reach
+	}
+	if !judge(&noisy).Unexplained() {
+		return checks.Inconclusive("%s, but waits for the CPU could account for that: use a quieter machine", found.Message)
+	}
+	return found
 }
 
 // finding applies a judge, and allows for what the account cannot tell.
@@ -200,7 +214,7 @@ func (a *account) finding(judge func(*account) checks.Finding) checks.Finding {
 	switch {
 	case a.single():
 		return found.On(a.pods[0].Pod)
-	case a.disagreement != "" && found.Verdict == results.Fail && len(found.Explanations) == 0:
+	case a.disagreement != "" && found.Unexplained():
 		found.Message += "; " + a.disagreement
 	case a.disagreement != "" && found.Verdict != results.Inconclusive:
 		// One case's error could hide in the tolerance of all the others.

@@ -42,7 +42,8 @@ type defect struct {
 }
 
 var defects = []defect{
-	{includesInit, func(p started) bool { return p.Spec().InitContainers > 0 }, keepInit, initKept},
+	// Those releases time a pod's pulls from the first to the last, which covers an init run between two.
+	{includesInit, func(p started) bool { return p.Spec().InitContainers > 0 && len(p.Pulls) < 2 }, keepInit, initKept},
 	{includesSeveralInits, func(p started) bool { return p.Spec().InitContainers > 1 }, keepInit, initKept},
 	{
 		includesStateful, func(p started) bool { return p.Spec().Stateful() },
@@ -124,7 +125,7 @@ func judgePulls(c *evidence.Case) checks.Finding {
 }
 
 func judgeSLI(a *account) checks.Finding {
-	return a.timed(func() checks.Finding {
+	return a.timed(func(a *account) checks.Finding {
 		totals, _, _ := a.totals()
 		expected := a.predict(totals, nil)
 		if mismatch := checks.Mismatch(a.sli, expected); mismatch != "" {

@@ -18,13 +18,13 @@ func judgeCount(a *account) checks.Finding {
 // moments lists the totals that the kubelet may have sampled: first the right
 // one, and then those of a sample that waited for the node's next pod event.
 func (s started) moments() []checks.Interval {
-	tolerance := s.tolerance.Seconds()
+	tolerance := s.margin(s.tolerance)
 	moments := []checks.Interval{stat.Exactly(s.total).Widen(tolerance)}
 	events := s.Batch.PodEvents[s.Node]
 	next, _ := slices.BinarySearch(events, s.Started.At+1)
 	for _, event := range events[next:] {
 		late := event.Since(s.Started.At)
-		then := checks.ToleranceAt(s.Batch.Suite.Run, s.Node, event).Seconds()
+		then := s.margin(checks.ToleranceAt(s.Batch.Suite.Run, s.Node, event))
 		moments = append(moments, stat.Exactly(s.total+late).Widen(max(tolerance, then)))
 		// An event within the tolerance may itself have come before the reply.
 		if late > tolerance {
@@ -70,7 +70,7 @@ func (a *account) totals() (totals []checks.Interval, late bool, mismatch string
 }
 
 func judgeTotal(a *account) checks.Finding {
-	return a.timed(func() checks.Finding {
+	return a.timed(func(a *account) checks.Finding {
 		totals, _, mismatch := a.totals()
 		if mismatch != "" {
 			return checks.Fail("kubelet reported %s", mismatch)
@@ -82,12 +82,12 @@ func judgeTotal(a *account) checks.Finding {
 func timeliness(w *window) []checks.Finding {
 	var parts []checks.Finding
 	for _, a := range w.accounts(func(*evidence.Pod) bool { return true }) {
-		parts = append(parts, a.finding(func(a *account) checks.Finding { return a.timed(a.judgeTimely) }))
+		parts = append(parts, a.finding(func(a *account) checks.Finding { return a.timed(judgeTimely) }))
 	}
 	return parts
 }
 
-func (a *account) judgeTimely() checks.Finding {
+func judgeTimely(a *account) checks.Finding {
 	onTime := make([]checks.Interval, len(a.pods))
 	for i, pod := range a.pods {
 		onTime[i] = pod.moments()[0]

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/startline/startline/cluster"
 	"github.com/startline/startline/cluster/providers"
@@ -56,14 +55,8 @@ func upCommand() *cobra.Command {
 
 // writeKubeconfig makes the file appear whole, and readable only by its owner.
 func writeKubeconfig(c cluster.Cluster, path string) error {
-	const name = "startline"
-	config, file := c.RESTConfig(), clientcmdapi.NewConfig()
-	file.Clusters[name] = &clientcmdapi.Cluster{Server: config.Host, CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName}
-	file.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken}
-	file.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
-	file.CurrentContext = name
 	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := clientcmd.WriteToFile(*file, draft); err != nil {
+	if err := clientcmd.WriteToFile(*cluster.Kubeconfig(c), draft); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)

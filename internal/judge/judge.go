@@ -81,11 +81,21 @@ func (j Judge) Checks(suite *evidence.Suite) []results.Check {
 	}
 	var verdicts []results.Check
 	for _, check := range checksOf(suite, j.Standard(suite).Rubrics) {
-		for _, finding := range check.Judge(suite) {
+		for _, finding := range findings(check, suite) {
 			verdicts = append(verdicts, j.verdict(suite, check.ID, finding))
 		}
 	}
 	return verdicts
+}
+
+// findings keeps one faulty check, which may be a user's, from costing the whole report.
+func findings(check checks.Check, suite *evidence.Suite) (found []checks.Finding) {
+	defer func() {
+		if value := recover(); value != nil {
+			found = []checks.Finding{checks.Inconclusive("the check panicked: %v", value)}
+		}
+	}()
+	return check.Judge(suite)
 }
 
 func checksOf(suite *evidence.Suite, rubrics []checks.Rubric) []checks.Check {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,11 +68,18 @@ func Read(file io.Reader) (List, string, error) {
 	return list, string(data), err
 }
 
+// secondDocument finds content on both sides of a separator, since YAML readers
+// pass over all but the first document in silence.
+var secondDocument = regexp.MustCompile(`(?ms)^(?:- |\[).*^---.*^(?:- |\[)`)
+
 // Parse reads the text of a user's list. An empty file is an empty list.
 func Parse(data []byte) (List, error) {
 	var list List
 	if err := yaml.UnmarshalStrict(data, &list); err != nil {
 		return nil, fmt.Errorf("expected a YAML list of defects, as `startline list --known` prints: %w", err)
+	}
+	if secondDocument.Match(data) {
+		return nil, errors.New("expected one document, but there is more after a line of ---")
 	}
 	predicted := BuiltIn()
 	var problems []error

@@ -64,16 +64,3 @@ func readDate(ctx context.Context, client *http.Client, url string) (sent, date,
 	parsed, err := http.ParseTime(response.Header.Get("Date"))
 	return sent, evidence.Time(parsed.UnixNano()), received, err
 }
-
-// Stalls reports each time that a sleeping goroutine wakes late, until ctx ends.
-// That is how long the harness, and anything beside it, waits for the CPU.
-func Stalls(ctx context.Context, report func(evidence.Stall)) {
-	const nap, noticeable = 25 * time.Millisecond, 4 * time.Millisecond
-	for ctx.Err() == nil {
-		asleep := time.Now()
-		time.Sleep(nap)
-		if late := time.Since(asleep) - nap; late > noticeable && ctx.Err() == nil {
-			report(evidence.Stall{Seconds: late.Seconds()})
-		}
-	}
-}
