@@ -48,6 +48,8 @@ type Pod struct {
 	// LostLogs are the containers whose log could not be read when it was last
 	// asked for, so that the absence of a line proves nothing.
 	LostLogs []string
+	// Crash is nil unless the harness made the main container crash.
+	Crash *CrashOrder
 }
 
 // Milestone is when a watch first showed something.
@@ -101,6 +103,19 @@ func (p *Pod) Probes(kind workloads.Probe, from, to Time) []WitnessLine {
 		}
 	}
 	return probes
+}
+
+// LongestPeriod returns the longest periodSeconds of the pod's probes; 0 if it has none.
+func (p *Pod) LongestPeriod() float64 {
+	longest := p.Spec().ProbePeriod.Seconds()
+	for _, container := range p.Containers {
+		for _, probe := range []*ProbeTiming{container.Startup, container.Readiness} {
+			if probe != nil {
+				longest = max(longest, float64(probe.Period))
+			}
+		}
+	}
+	return longest
 }
 
 // Faults returns the restarts of the pod's node during its batch.

@@ -77,6 +77,8 @@ type Record struct {
 	Sample    *KubeletSample `json:"sample,omitempty"`
 	Fault     *Fault         `json:"fault,omitempty"`
 
+	CrashOrder *CrashOrder `json:"crashOrder,omitempty"`
+
 	Kueue     *KueueRecord     `json:"kueue,omitempty"`
 	Readiness *ReadinessRecord `json:"readiness,omitempty"`
 }
@@ -90,6 +92,8 @@ type Header struct {
 	Command   string          `json:"command"`
 	Strict    bool            `json:"strict,omitempty"`
 	Machine   results.Machine `json:"machine"`
+	// PriorityOrder says that the user holds the kubelet to starting pods by priority.
+	PriorityOrder bool `json:"priorityOrder,omitempty"`
 	// Known is the list of known defects that replaced the built-in one.
 	Known *string `json:"known,omitempty"`
 }
@@ -149,6 +153,8 @@ type CasePlan struct {
 	Own bool `json:"own,omitempty"`
 	// Unbound marks pods that load a controller and are never meant to run.
 	Unbound bool `json:"unbound,omitempty"`
+	// Preemption marks the case whose pod is [Critical].
+	Preemption bool `json:"preemption,omitempty"`
 	// Skipped names the ability that the case needs and the cluster lacks.
 	Skipped string `json:"skipped,omitempty"`
 }

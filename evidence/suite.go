@@ -189,6 +189,10 @@ func (s *Suite) applyToPod(record *Record) error {
 		if pod := s.pods[record.Witness.Pod]; pod != nil {
 			pod.witnessed(*record.Witness)
 		}
+	case record.CrashOrder != nil:
+		if pod := s.pods[record.CrashOrder.Pod]; pod != nil {
+			pod.Crash = record.CrashOrder
+		}
 	case record.LogRead != nil:
 		if pod := s.pods[record.LogRead.Pod]; pod != nil {
 			pod.LostLogs = slices.DeleteFunc(pod.LostLogs, func(name string) bool { return name == record.LogRead.Container })

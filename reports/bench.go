@@ -37,7 +37,7 @@ func writeBench(w io.Writer, r *results.Result) error {
 	writer := benchfmt.NewWriter(w)
 	for _, m := range r.Measures {
 		unit := "sec/op"
-		if m.Name == results.StartRank {
+		if results.OfRanks(m.Name) {
 			unit = "rank"
 		}
 		line.Name = benchName(m)

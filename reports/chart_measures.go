@@ -21,7 +21,7 @@ func distributed(r *results.Result) []results.Measure {
 	}
 	return slices.DeleteFunc(slices.Clone(r.Measures), func(m results.Measure) bool {
 		wanted := len(m.Limits) > 0 || !bounded[m.Suite] && m.N >= manyPods && r.IsMain(m)
-		return !wanted || len(m.Samples) == 0 || m.Name == results.StartRank
+		return !wanted || len(m.Samples) == 0 || results.OfRanks(m.Name)
 	})
 }
 

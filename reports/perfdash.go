@@ -29,7 +29,7 @@ var notInPerfdashName = regexp.MustCompile(`[^A-Za-z0-9.-]+`)
 func perfdashFiles(r *results.Result) []render.File {
 	bySuite := map[string][]perfItem{}
 	for _, m := range r.Measures {
-		if m.Name != results.StartRank {
+		if !results.OfRanks(m.Name) {
 			suite := notInPerfdashName.ReplaceAllString(m.Suite, "-")
 			bySuite[suite] = append(bySuite[suite], newPerfItem(r, m))
 		}

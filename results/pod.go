@@ -53,10 +53,21 @@ const (
 	// StartRank is a pod's place, from 0 to 1, in the order in which processes
 	// started after a reboot. Its case has the parameter "priority".
 	StartRank workloads.Measure = "start-rank"
+	// PriorityGain is how much sooner the highest priority recovered than the
+	// others, and the correlations are Spearman's of an early start with a high
+	// priority and with an early creation. Each has one sample a reboot.
+	PriorityGain        workloads.Measure = "priority-gain"
+	PriorityCorrelation workloads.Measure = "priority-correlation"
+	CreationCorrelation workloads.Measure = "creation-correlation"
 
 	// KueueGateRemoval is the mean of Kueue's own histogram, a single sample a case.
 	KueueGateRemoval workloads.Measure = "kueue-gate-removal"
 )
+
+// OfRanks reports whether a measure is a rank or a correlation of ranks, and so not in seconds.
+func OfRanks(name workloads.Measure) bool {
+	return name == StartRank || name == PriorityCorrelation || name == CreationCorrelation
+}
 
 // Phases add up to a pod's startup. A pod without a pull or an init run lacks that phase.
 var Phases = []workloads.Measure{Scheduling, ContainerStart, workloads.MeasurePull, workloads.MeasureInit, Reporting}

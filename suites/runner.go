@@ -99,6 +99,7 @@ func start(ctx context.Context, settings Settings, connect func(cluster.Options)
 	r.journal.Append(evidence.Record{At: began, Header: &evidence.Header{
 		Format: evidence.FormatVersion, Startline: rundir.Version(), Profile: string(settings.Profile), Seed: settings.Seed,
 		Command: settings.command(), Strict: settings.Strict, Machine: rundir.Machine(), Known: knownText,
+		PriorityOrder: settings.PriorityOrder,
 	}})
 	r.rig, err = drive.NewRig(r.running, c, drive.Options{
 		Journal: r.journal, RunID: strings.ToLower(rand.Text()[:6]), Seed: settings.Seed, Progress: settings.Progress, Abort: r.abort,

@@ -34,6 +34,8 @@ type Settings struct {
 	SLO       SLOSettings
 	Gates     GatesSettings
 	Readiness ReadinessSettings
+	// PriorityOrder holds the kubelet to starting pods by priority after a reboot.
+	PriorityOrder bool
 
 	// Arguments are the suites and files of the command that repeats the run.
 	Arguments []string

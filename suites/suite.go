@@ -32,6 +32,8 @@ type Suite struct {
 	roundsSuffice bool
 
 	rubrics []checks.Rubric
+	// borrowed are parts of other suites' rubrics.
+	borrowed []checks.Rubric
 	// thresholds documents the checks that the suite's own thresholds make.
 	thresholds []checks.Check
 	primary    workloads.Measure
@@ -51,6 +53,8 @@ func All() []Suite {
 		sliSuite,
 		gatesSuite,
 		readinessSuite,
+		restartSuite,
+		prioritySuite,
 		sloSuite,
 	}
 }
@@ -136,7 +140,7 @@ func (s Suite) Checks() []checks.Check {
 }
 
 func (s Suite) standard() judge.Standard {
-	return judge.Standard{Rubrics: append([]checks.Rubric{checks.Pods}, s.rubrics...), Primary: s.primary}
+	return judge.Standard{Rubrics: slices.Concat([]checks.Rubric{checks.Pods}, s.borrowed, s.rubrics), Primary: s.primary}
 }
 
 func (s Suite) start() evidence.SuiteStart {

@@ -2,6 +2,10 @@ package workloads
 
 import "time"
 
+// AgeAtRestart is how old Ready pods are when a restart comes. From 1.35 a
+// kubelet keeps the readiness of only those containers that are so old.
+const AgeAtRestart = 10 * time.Second
+
 const (
 	// relist is how often the kubelet looks for containers that have ended.
 	relist = time.Second
@@ -10,7 +14,6 @@ const (
 	lastPullBackOff  = 5 * time.Minute
 
 	plainStart       = time.Second
-	ageAtRestart     = 10 * time.Second
 	kubeletComesBack = 3 * time.Second
 	longPeriod       = 30 * time.Second
 	deletionPerPod   = time.Second / 7
@@ -117,7 +120,7 @@ func (s Scenario) Expected(nodes int) time.Duration {
 			uptime = period + kubeletComesBack
 			took += b.Expected(cases, nodes) + time.Duration(s.Restarts)*uptime
 			if b.When == WhenReady {
-				took += ageAtRestart
+				took += AgeAtRestart
 			}
 		}
 		total += took + plainStart + time.Duration(ceilDiv(len(b.Pods), nodes))*deletionPerPod

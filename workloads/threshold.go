@@ -29,3 +29,13 @@ func (t Threshold) Selects(c Case) bool {
 	}
 	return true
 }
+
+// RecoveryLimit is the longest that Ready pods of the case should take to
+// recover: their probe period and 10 s or, after a reboot, 60 s. A reboot gets
+// longer only if the case itself explains it.
+func (c Case) RecoveryLimit() Duration {
+	if c.KubeletRestart == Reboot {
+		return max(60*second, Duration(c.Expected())+10*second)
+	}
+	return c.ProbePeriod + 10*second
+}

@@ -93,8 +93,8 @@ func compareMeasures(base, head *results.Result, opts Options) []Measure {
 
 // IsLatency says that less of a measure is better. The rest are ranks, bounds and artefacts of rounding.
 func IsLatency(name workloads.Measure) bool {
-	return !slices.Contains([]workloads.Measure{
-		results.StartRank, results.ProbeEarliest, results.ProbeLatest,
+	return !results.OfRanks(name) && !slices.Contains([]workloads.Measure{
+		results.PriorityGain, results.ProbeEarliest, results.ProbeLatest,
 		results.Rounding, results.ExpectedSLI, results.KubeletSLI, results.KueueGateRemoval,
 	}, name)
 }

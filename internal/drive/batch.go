@@ -19,26 +19,40 @@ type batch struct {
 	names   []string
 	// anchors has, by pod, the pod that will make an unschedulable one schedulable.
 	anchors map[string]workloads.PodOptions
+	// controls are the pods that came after the last restart.
+	controls []string
 }
 
-func (b *batch) run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{
-		b.Open, b.Drain, b.prepare, b.warmCache, b.prepareKubelets,
-		func(ctx context.Context) error { return b.BeginBatch(ctx, b.spec.Rate) },
-		func(ctx context.Context) error { return b.snapshot(ctx, evidence.Before) },
-		b.launch, b.follow,
-	} {
+// step is one part of a batch's work.
+type step func(context.Context) error
+
+func inTurn(ctx context.Context, steps ...step) error {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	if b.spec.Template == nil {
-		if err := b.CollectWitness(ctx, b.names); err != nil {
-			return err
-		}
+	return nil
+}
+
+func (b *batch) run(ctx context.Context) error {
+	if err := inTurn(ctx,
+		b.Open, b.Drain, b.prepare, b.warmCache, b.prepareKubelets,
+		func(ctx context.Context) error { return b.BeginBatch(ctx, b.spec.Rate) },
+		func(ctx context.Context) error { return b.snapshot(ctx, evidence.Before) },
+		b.launch, b.follow, b.collectWitness,
+	); err != nil {
+		return err
 	}
 	b.EndBatch()
 	return nil
+}
+
+func (b *batch) collectWitness(ctx context.Context) error {
+	if b.spec.Template != nil {
+		return nil
+	}
+	return b.CollectWitness(ctx, b.names)
 }
 
 // follow watches the pods through all that their cases ask for.

@@ -94,14 +94,8 @@ func (s *Session) Drain(ctx context.Context) error {
 	if len(s.resident) == 0 {
 		return nil
 	}
-	// A user's own pod may ask for a long grace period, which would only be waited out.
-	options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))}
-	if err := Each(ctx, s.resident, func(ctx context.Context, name string) error {
-		return Persist(ctx, func() error {
-			return ignore(s.Client.CoreV1().Pods(s.Namespace).Delete(ctx, name, options), apierrors.IsNotFound)
-		})
-	}); err != nil {
-		return fmt.Errorf("deleting pods: %w", err)
+	if err := s.deletePods(ctx, s.resident); err != nil {
+		return err
 	}
 	timeout := deletionPatience + time.Duration(len(s.resident)/len(s.Info.Nodes))*time.Second
 	gone, err := s.WaitPods(ctx, s.resident, timeout, func(pod *evidence.Pod) bool { return pod.Gone })
@@ -113,4 +107,17 @@ func (s *Session) Drain(ctx context.Context) error {
 	}
 	s.resident = nil
 	return s.removeImages(ctx)
+}
+
+func (s *Session) deletePods(ctx context.Context, names []string) error {
+	// A user's own pod may ask for a long grace period, which would only be waited out.
+	options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))}
+	if err := Each(ctx, names, func(ctx context.Context, name string) error {
+		return Persist(ctx, func() error {
+			return ignore(s.Client.CoreV1().Pods(s.Namespace).Delete(ctx, name, options), apierrors.IsNotFound)
+		})
+	}); err != nil {
+		return fmt.Errorf("deleting pods: %w", err)
+	}
+	return nil
 }

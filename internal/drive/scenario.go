@@ -7,6 +7,7 @@ import (
 
 	"github.com/startline/startline/cluster"
 	"github.com/startline/startline/evidence"
+	"github.com/startline/startline/internal/stat"
 	"github.com/startline/startline/workloads"
 )
 
@@ -19,6 +20,8 @@ type Attention struct {
 	Probes bool
 	// Crashes makes containers crash after a restart, to see them come back.
 	Crashes bool
+	// AnyAge restarts as soon as the pods are Ready, however young they are.
+	AnyAge bool
 }
 
 // Scenario is a scenario whose cases have been declared in a session.
@@ -49,6 +52,7 @@ func (s *Session) Declare(spec workloads.Scenario, attention Attention) *Scenari
 				plan.Thresholds = append(plan.Thresholds, threshold)
 			}
 		}
+		plan.Thresholds = withRecoveryLimit(plan, scenario.spec.Pods*scenario.spec.Restarts)
 		id := s.AddCase(plan)
 		if plan.Skipped != "" {
 			id = 0
@@ -56,6 +60,17 @@ func (s *Session) Declare(spec workloads.Scenario, attention Attention) *Scenari
 		scenario.ids = append(scenario.ids, id)
 	}
 	return scenario
+}
+
+// withRecoveryLimit adds the default threshold on recovery to a case that has
+// none of its own, and has samples enough to pass it.
+func withRecoveryLimit(plan evidence.CasePlan, samples int) []workloads.Threshold {
+	limit := workloads.Threshold{Name: "restart.recovery", Measure: workloads.MeasureRecovery, Quantile: 0.5, Max: plan.Spec.RecoveryLimit()}
+	limited := slices.ContainsFunc(plan.Thresholds, func(own workloads.Threshold) bool { return own.Measure == limit.Measure })
+	if limited || plan.Own || plan.Spec.RestartWhen != workloads.WhenReady || samples < stat.SamplesNeeded(limit.Quantile, 0) {
+		return plan.Thresholds
+	}
+	return append(plan.Thresholds, limit)
 }
 
 // lacks names what a case needs and the cluster cannot do.

@@ -65,7 +65,7 @@ func (s *Session) owedBy(node string) (o owed) {
 				continue
 			}
 			o.touch = pod.Name
-			if o.baseline != nil && pod.Started.At > o.baseline.At && len(batch.Faults) == 0 {
+			if o.baseline != nil && pod.Started.At > o.baseline.At && (len(batch.Faults) == 0 || pod.Role == evidence.RestartControl) {
 				o.samples++
 			}
 		}

@@ -56,6 +56,21 @@
   summary: Readiness and liveness delays count from the container's start, not from the startup probe's success as documented.
   link: https://github.com/kubernetes/kubernetes/issues/121005
   releases: [{}]
+- id: restart-resets-readiness
+  component: kubelet
+  summary: A kubelet restart makes a Ready pod unready until its probes have succeeded again.
+  link: https://github.com/kubernetes/kubernetes/issues/100277
+  releases: [{fixed: v1.35.0}]
+- id: restart-repeats-startup-probe
+  component: kubelet
+  summary: A kubelet restart runs the startup probe of a started container again.
+  link: https://github.com/kubernetes/kubernetes/issues/133579
+  releases: [{fixed: v1.35.0}]
+- id: restart-strands-crashed-container
+  component: kubelet
+  summary: After a kubelet restart, a pod whose sidecar has a startup probe never restarts its crashed main container.
+  link: https://github.com/kubernetes/kubernetes/issues/136910
+  releases: [{from: v1.35.0, fixed: v1.35.4}]
 
 # Kueue
 - id: gate-metric-missing

@@ -34,9 +34,9 @@ func Signed(s float64) string {
 	return "+" + Seconds(s)
 }
 
-// Value formats a value of a measure. All are times but the start rank.
+// Value formats a value of a measure. All are times but those of ranks.
 func Value(name workloads.Measure, value float64) string {
-	if name == results.StartRank {
+	if results.OfRanks(name) {
 		return fmt.Sprintf("%.2f", value)
 	}
 	return Seconds(value)
