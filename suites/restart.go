@@ -29,7 +29,8 @@ func restartScenarios(s Settings) []workloads.Scenario {
 	// Five pods are the fewest that bound a median.
 	running := workloads.Scenario{Name: "restart", Pods: 5, Include: []workloads.Matrix{
 		{KubeletRestart: restarts, Probe: []workloads.Probe{workloads.Startup}, ProbePeriod: period, Sidecars: []int{1}},
-		{KubeletRestart: restarts, Probe: []workloads.Probe{workloads.Readiness}, ProbePeriod: period},
+		// A lapse of readiness lasts as long as one probe, and exec is the slowest.
+		{KubeletRestart: restarts, Probe: []workloads.Probe{workloads.Readiness}, ProbePeriod: period, ProbeHandler: []workloads.ProbeHandler{workloads.Exec}},
 	}}
 	if s.Profile == Quick {
 		return []workloads.Scenario{running}

@@ -33,10 +33,20 @@ func containersKept(e evidence.Episode) *checks.Finding {
 		}
 		found = unless(e, checks.Pass("the containers were kept"))
 	}
-	if found != nil && found.Verdict == results.Pass && len(e.Pod.LostLogs) > 0 {
+	if found != nil && found.Verdict == results.Pass && !logsKnown(e.Pod) {
 		return lostLog(e)
 	}
 	return found
+}
+
+// logsKnown reports whether the witnesses' lines are complete. Those of a
+// container that was made to crash are, if they reach its exit.
+func logsKnown(pod *evidence.Pod) bool {
+	last := evidence.ProcessStart
+	if pod.Replaced().Reached() {
+		last = evidence.ProcessExit
+	}
+	return len(pod.LostLogs) == 0 && len(pod.Witnessed(evidence.MainContainer, last)) > 0
 }
 
 func lostLog(e evidence.Episode) *checks.Finding {
@@ -57,7 +67,8 @@ func staysReady(e evidence.Episode) *checks.Finding {
 	i := slices.IndexFunc(e.States, func(state evidence.PodState) bool { return !state.Ready })
 	if i < 0 {
 		pass := checks.Pass("the pods stayed Ready")
-		if has(e.Pod.Spec(), workloads.Readiness) {
+		// A readiness probe can succeed again so soon that the API never shows the lapse.
+		if has(e.Pod.Spec(), workloads.Startup) {
 			pass = pass.Exposing(resetsReadiness)
 		}
 		return unless(e, pass)
@@ -77,13 +88,14 @@ func staysReady(e evidence.Episode) *checks.Finding {
 }
 
 // explain gives a failure to a defect that is over, by some event, within some
-// periods of the kubelet's taking up its pods.
+// periods of the probes' first tick. That may itself come a period after the
+// kubelet took up its pods, and may be what makes it forget.
 func explain(e evidence.Episode, failure checks.Finding, defect string, over evidence.Milestone, periods float64) *checks.Finding {
 	took := tookOver(e)
 	if !took.Reached() {
 		return &failure
 	}
-	limit := took.At.Add(periods*e.Pod.LongestPeriod() + syncSlack)
+	limit := took.At.Add((1+periods)*e.Pod.LongestPeriod() + syncSlack)
 	switch tolerance := checks.ToleranceAt(e.Pod.Batch.Suite.Run, e.Node, limit, over.At); {
 	case over.At <= limit:
 		return new(failure.ExplainedBy(defect))
@@ -115,7 +127,7 @@ func startupProbeOnce(e evidence.Episode) *checks.Finding {
 		}
 		found.Message = e.Pod.Name + " had another startup probe " + after(e, again[0].At) + ", expected none"
 		return explain(e, found, repeatsStartupProbe, evidence.Milestone{At: again[0].At}, 1)
-	case slices.Contains(e.Pod.LostLogs, evidence.MainContainer) || len(e.Pod.Probes(workloads.Startup, 0, e.Down)) == 0:
+	case !logsKnown(e.Pod):
 		return lostLog(e)
 	default:
 		return unless(e, checks.Pass("no startup probe ran again").Exposing(repeatsStartupProbe))
