@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sort"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/startline/startline/checks"
 	"github.com/startline/startline/evidence"
 )
@@ -36,7 +38,7 @@ type moment struct {
 
 // history returns the gauges of a rule through every change of the nodes.
 func history(rule *evidence.Rule, changes []*evidence.NodeState) []moment {
-	if rule.Deleted || rule.Spec.DryRun {
+	if _, invalid := metav1.LabelSelectorAsSelector(&rule.Spec.NodeSelector); invalid != nil || rule.Deleted || rule.Spec.DryRun {
 		return []moment{{}}
 	}
 	// A rule that is being deleted still reports its taints, but blocks on nothing.

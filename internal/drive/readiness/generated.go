@@ -18,7 +18,7 @@ type change func(context.Context) error
 
 // rate is the releases a second that a fleet gets. The controller rewrites a
 // rule's status, which lists its nodes, for each, so their cost grows with the fleet.
-func (s Size) rate() float64 { return min(10, 1000/float64(s.Nodes)) }
+func (s Size) rate() float64 { return min(5, 1000/float64(s.Nodes)) }
 
 // inTurn makes changes in an open loop: each when it is due, whatever became of the others.
 func inTurn(ctx context.Context, rate float64, changes []change) error {
@@ -131,6 +131,11 @@ func (f *fleet) churn(ctx context.Context, rate float64, p plan) error {
 // removalsPerRound is the size of a comparison's round.
 const removalsPerRound = 20
 
+// repeatable returns the timed nodes that their rule would hold again.
+func (p *plan) repeatable() []holding {
+	return slices.DeleteFunc(slices.Clone(p.timed), func(h holding) bool { return h.rule.Spec.EnforcementMode != evidence.Continuous })
+}
+
 // rounds releases the same nodes in each round, and has them held again after it.
 func (f *fleet) rounds(ctx context.Context, size Size) (drive.Round, error) {
 	p := generate(f.Seed, f.id, size)
@@ -141,7 +146,7 @@ func (f *fleet) rounds(ctx context.Context, size Size) (drive.Round, error) {
 		return nil, err
 	}
 	f.EndBatch()
-	holdings := slices.DeleteFunc(p.timed, func(h holding) bool { return h.rule.Spec.EnforcementMode != evidence.Continuous })[:removalsPerRound]
+	holdings := p.repeatable()[:removalsPerRound]
 	// A side's controller has finished before the other side's round begins.
 	const quiet = 0.2
 	setAll := func(ctx context.Context, to func(evidence.Requirement) conditionPatch) error {
