@@ -32,7 +32,12 @@ const (
 var owned = []schema.GroupVersionResource{
 	corev1.SchemeGroupVersion.WithResource("namespaces"),
 	schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"),
+	KueueAPI.WithResource("clusterqueues"),
+	KueueAPI.WithResource("resourceflavors"),
 }
+
+// KueueAPI is the version in which a run writes Kueue's objects.
+var KueueAPI = schema.GroupVersion{Group: "kueue.x-k8s.io", Version: "v1beta2"}
 
 // Clean removes what dead runs have left in the cluster of Options.Kubeconfig
 // and Options.Context, and returns once it is gone. A run that showed life in
@@ -126,6 +131,10 @@ func (c cleaner) runs(ctx context.Context) (map[string]run, error) {
 	runs := map[string]run{}
 	for _, resource := range owned {
 		list, err := c.client.Resource(resource).List(ctx, metav1.ListOptions{LabelSelector: RunLabel})
+		if resource.Group == KueueAPI.Group && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) {
+			// With no Kueue, or no right to it, a run has made none.
+			continue
+		}
 		if err != nil {
 			return nil, fmt.Errorf("listing %s: %w", resource.Resource, err)
 		}

@@ -37,7 +37,8 @@ type driver struct {
 	// metrics is nil for a Kueue that is not the suite's own.
 	metrics *observe.Endpoint
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// objects are the cluster-wide ones that the suite has created.
 	objects []*unstructured.Unstructured
 	// jobs are, by name, those of the open batch.
 	jobs map[string]job

@@ -15,9 +15,9 @@ const noMetrics = "an installed Kueue's metrics cannot be reached through the AP
 
 // useInstalled uses the Kueue of a shared cluster, or says why there is none to use.
 func (d *driver) useInstalled(ctx context.Context) error {
-	_, err := d.Client.Discovery().ServerResourcesForGroupVersion(kueueAPI.String())
+	_, err := d.Client.Discovery().ServerResourcesForGroupVersion(existing.KueueAPI.String())
 	if apierrors.IsNotFound(err) {
-		return drive.Skip(fmt.Sprintf("this cluster has no Kueue that serves %s, and startline installs nothing in a shared cluster", kueueAPI))
+		return drive.Skip(fmt.Sprintf("this cluster has no Kueue that serves %s, and startline installs nothing in a shared cluster", existing.KueueAPI))
 	} else if err != nil {
 		return fmt.Errorf("looking for Kueue: %w", err)
 	}

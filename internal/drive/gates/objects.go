@@ -14,12 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/startline/startline/cluster/existing"
 	"github.com/startline/startline/internal/drive"
 )
 
@@ -28,9 +28,8 @@ var (
 	manifestText string
 	manifests    = template.Must(template.New("").Parse(manifestText))
 
-	kueueAPI      = schema.GroupVersion{Group: "kueue.x-k8s.io", Version: "v1beta2"}
-	clusterQueues = kueueAPI.WithResource("clusterqueues")
-	workloadsAPI  = kueueAPI.WithResource("workloads")
+	clusterQueues = existing.KueueAPI.WithResource("clusterqueues")
+	workloadsAPI  = existing.KueueAPI.WithResource("workloads")
 )
 
 // values fill in a manifest.
@@ -57,9 +56,11 @@ func (d *driver) create(ctx context.Context, manifest string, with values) error
 			return err
 		}
 		object.SetLabels(d.Labels())
-		d.mu.Lock()
-		d.objects = append(d.objects, object)
-		d.mu.Unlock()
+		if object.GetNamespace() == "" {
+			d.mu.Lock()
+			d.objects = append(d.objects, object)
+			d.mu.Unlock()
+		}
 		// An interrupt must not cut this short: the clean-up could overtake it.
 		if err := drive.Persist(ctx, func() error {
 			_, err := d.resourceOf(object).Create(d.Watching, object, metav1.CreateOptions{})
@@ -78,9 +79,6 @@ func (d *driver) resourceOf(object *unstructured.Unstructured) dynamic.ResourceI
 // deleteObjects waits for Kueue's finalizers only in a cluster that outlives the run.
 func (d *driver) deleteObjects(ctx context.Context) error {
 	if err := drive.Each(ctx, d.objects, func(ctx context.Context, object *unstructured.Unstructured) error {
-		if object.GetNamespace() != "" {
-			return nil
-		}
 		return drive.Persist(ctx, func() error {
 			return client.IgnoreNotFound(d.resourceOf(object).Delete(ctx, object.GetName(), metav1.DeleteOptions{}))
 		})
@@ -88,9 +86,6 @@ func (d *driver) deleteObjects(ctx context.Context) error {
 		return err
 	}
 	return drive.Each(ctx, d.objects, func(ctx context.Context, object *unstructured.Unstructured) error {
-		if object.GetNamespace() != "" {
-			return nil
-		}
 		return await(ctx, "Kueue to let go of "+object.GetKind()+" "+object.GetName(), func(ctx context.Context) error {
 			_, err := d.resourceOf(object).Get(ctx, object.GetName(), metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
