@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -15,8 +16,14 @@ import (
 // shown by pods at even ranks, from its least to its greatest.
 func podRows(rows *render.Rows, cases []podCase, laneHeight float64, draw func(pod *results.Pod, top, bottom float64)) {
 	const lanesPerChart = 48
+	shared := sharedParams(cases)
+	if len(shared) > 0 {
+		rows.Next("all with "+shared.String(), 0)
+	}
 	for _, c := range cases {
 		pods := evenly(c.pods, lanesPerChart/len(cases))
+		c.Case = maps.Clone(c.Case)
+		maps.DeleteFunc(c.Case, func(name string, _ workloads.Value) bool { return shared[name] != "" })
 		label := caseName(c.Subject)
 		if len(pods) < len(c.pods) {
 			label += fmt.Sprintf(" (%d of %d pods, by rank)", len(pods), len(c.pods))
@@ -28,6 +35,18 @@ func podRows(rows *render.Rows, cases []podCase, laneHeight float64, draw func(p
 			draw(pod, top-lane*float64(i), top-lane*float64(i+1))
 		}
 	}
+}
+
+// sharedParams returns what several cases all have in common, which need not be in each one's label.
+func sharedParams(cases []podCase) workloads.Params {
+	if len(cases) < 2 {
+		return nil
+	}
+	shared := maps.Clone(cases[0].Case)
+	for _, c := range cases {
+		maps.DeleteFunc(shared, func(name string, value workloads.Value) bool { return c.Case[name] != value })
+	}
+	return shared
 }
 
 var phaseInks = map[workloads.Measure]render.Ink{

@@ -34,12 +34,13 @@ func TestPageHasAChartWhereThereIsData(t *testing.T) {
 func TestPageStaysSmall(t *testing.T) {
 	r := sampleRun(15_000)
 	for i := range 500 {
-		subject := results.Subject{Suite: "many", Case: workloads.Params{"containers": workloads.Int(i)}}
+		subject := results.Subject{Suite: "many", Case: workloads.Params{"containers": workloads.Int(i), "probe": "startup"}}
 		r.Pods = append(r.Pods, results.Pod{Subject: &subject, Values: r.Pods[i].Values})
 	}
 	page := written(t, r)(HTMLFile)
 	assert.Less(t, len(page), 300_000)
 	assert.Contains(t, page, "440 more cases")
+	assert.Regexp(t, `(?s)>all with probe=startup<.*>containers=0<`, page)
 }
 
 // phoneFrame shows the report at a phone's width, and notes how it was laid out.
