@@ -73,6 +73,8 @@ type account struct {
 	*window
 	pods       []started
 	sli, total evidence.Histogram
+	// named says that the log tied the samples to the one pod.
+	named bool
 	// unjudged says why the account cannot be judged, if it cannot.
 	unjudged *checks.Finding
 	// disagreement says how the log differs from the histograms.
@@ -90,7 +92,10 @@ type started struct {
 	margin func(checks.Tolerance) float64
 }
 
-func (a *account) single() bool { return a.unjudged == nil && len(a.pods) == 1 }
+// single reports whether the samples are certainly those of one pod.
+func (a *account) single() bool {
+	return a.unjudged == nil && (a.named || len(a.pods) == 1 && a.batch.Foreign[a.node] == 0)
+}
 
 // accountsOf returns the accounts that hold a case's pods.
 func accountsOf(c *evidence.Case) []*account {
@@ -121,6 +126,7 @@ func (w *window) accounts(wanted func(*evidence.Pod) bool) []*account {
 	for _, pod := range w.pods {
 		if wanted(pod) {
 			a := cmp.Or(byPod[pod.Name], &account{window: w})
+			a.named = true
 			a.hold(pod)
 			accounts = append(accounts, a)
 		}
@@ -212,7 +218,7 @@ func (a *account) finding(judge func(*account) checks.Finding) checks.Finding {
 	}
 	found := judge(a)
 	switch {
-	case a.single():
+	case a.named:
 		return found.On(a.pods[0].Pod)
 	case a.disagreement != "" && found.Unexplained():
 		found.Message += "; " + a.disagreement
