@@ -3,6 +3,7 @@ package drive
 import (
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -35,12 +36,7 @@ func (s *Session) CollectWitness(ctx context.Context, names []string) error {
 		}
 	})
 	return Each(ctx, logs, func(ctx context.Context, l log) error {
-		var text []byte
-		_ = Persist(ctx, func() (err error) {
-			text, err = s.Client.CoreV1().Pods(s.Namespace).GetLogs(l.pod, &l.options).DoRaw(ctx)
-			return err
-		})
-		lines := observe.WitnessLines(text, l.pod, l.options.Container)
+		lines := s.readWitness(ctx, l.pod, &l.options)
 		// A witness's log has at least its start, whatever status the kubelet answered with.
 		read := evidence.LogRead{Pod: l.pod, Container: l.options.Container, Lost: len(lines) == 0}
 		var wasLost bool
@@ -56,4 +52,19 @@ func (s *Session) CollectWitness(ctx context.Context, names []string) error {
 		}
 		return context.Cause(ctx)
 	})
+}
+
+// readWitness waits a little for an empty log: the kubelet can report a
+// container running before its process has written a line.
+func (s *Session) readWitness(ctx context.Context, pod string, options *corev1.PodLogOptions) []evidence.WitnessLine {
+	for giveUp := time.Now().Add(time.Second); ; {
+		var text []byte
+		err := Persist(ctx, func() (err error) {
+			text, err = s.Client.CoreV1().Pods(s.Namespace).GetLogs(pod, options).DoRaw(ctx)
+			return err
+		})
+		if err != nil || len(text) > 0 || options.Previous || time.Now().After(giveUp) || observe.Sleep(ctx, pollPause) != nil {
+			return observe.WitnessLines(text, pod, options.Container)
+		}
+	}
 }
