@@ -25,6 +25,10 @@ type Duel struct {
 	Suites     []Suite
 	// Pairs is the number of pairs of rounds.
 	Pairs int
+	// Extensions is how often half as many pairs again may be added, while Settled
+	// reports false of the runs so far.
+	Extensions int
+	Settled    func(base, head *results.Result) bool
 	// Out gets a folder for each side's run.
 	Out string
 }
@@ -105,18 +109,22 @@ func (d Duel) alternate(sides []*Runner, suite Suite, order *rand.Rand) {
 			break
 		}
 	}
-	for pair := 0; pair <= d.Pairs && err == nil; pair++ {
+	pairs, extensions := d.Pairs, d.Extensions
+	for pair := 0; pair <= pairs && err == nil; pair++ {
 		if order.IntN(2) == 0 {
 			slices.Reverse(contenders)
 		}
 		for _, c := range contenders {
-			c.session.Logf("round %d of %d", pair, d.Pairs)
+			c.session.Logf("round %d of %d", pair, pairs)
 			// Each side removes its pods at once, so that the other never competes with them.
 			if err = c.guard(func() error {
 				return cmp.Or(c.round(c.running, pair == 0), c.session.Drain(c.running))
 			}); err != nil {
 				break
 			}
+		}
+		if pair == pairs && extensions > 0 && err == nil && !d.Settled(sides[0].result(), sides[1].result()) {
+			pairs, extensions = pairs+d.Pairs/2, extensions-1
 		}
 	}
 	for _, c := range contenders {

@@ -31,7 +31,7 @@ var sharedFlags = []string{"provider", "nodes", "simulated", "profile", "out", "
 
 func compareCommand() *cobra.Command {
 	settings := suites.DefaultSettings()
-	duel := suites.Duel{}
+	duel := suites.Duel{Extensions: 1}
 	var options compare.Options
 	var baseFlags, headFlags, files []string
 	var verbose bool
@@ -52,7 +52,12 @@ func compareCommand() *cobra.Command {
 			if err := errors.Join(err, baseErr, headErr); err != nil {
 				return err
 			}
-			duel.Out, options.Paired = settings.Out, true
+			// Each look spends its share of the false alarms, so their number is fixed here.
+			duel.Out, options.Paired, options.Looks = settings.Out, true, 1+duel.Extensions
+			duel.Settled = func(base, head *results.Result) bool {
+				comparison, err := compare.Results(base, head, options)
+				return err != nil || comparison.Settled()
+			}
 			dir, base, head, err := duel.Run(cmd.Context())
 			if base == nil {
 				return err
@@ -68,7 +73,7 @@ func compareCommand() *cobra.Command {
 	flags.StringArrayVar(&baseFlags, "base", nil, "a `FLAG=VALUE` of run for the base only, such as kubelet=v1.36.8; may be repeated")
 	flags.StringArrayVar(&headFlags, "head", nil, "a `FLAG=VALUE` of run for the head only; may be repeated")
 	flags.StringArrayVarP(&files, "file", "f", nil, fileUsage)
-	flags.IntVar(&duel.Pairs, "pairs", compare.MinPairs, "the pairs of rounds")
+	flags.IntVar(&duel.Pairs, "pairs", compare.MinPairs, "the pairs of rounds; half as many again are added if they settle nothing")
 	flags.Float64Var(&options.SmallestEffect, "smallest-effect", compare.DefaultSmallestEffect, "the least change that matters, as a fraction of the base")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "print the measures that have no verdict too")
 	return withSettings(cmd, &settings, settings.Flags())
@@ -158,6 +163,7 @@ func trendCommand() *cobra.Command {
 			}
 			if err = history.Write(dir); err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), "Report:", filepath.Join(dir, trend.HTMLFile))
+				err = reports.AppendStepSummary(filepath.Join(dir, trend.MarkdownFile))
 			}
 			return outcome(cmd, history.ExitStatus(), err)
 		},
