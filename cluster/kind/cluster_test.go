@@ -27,7 +27,7 @@ import (
 	"github.com/startline/startline/internal/witness"
 )
 
-func TestCluster(t *testing.T) {
+func TestKindCluster(t *testing.T) {
 	if testing.Short() || os.Getenv("STARTLINE_PROVIDER") != "kind" {
 		t.Skip("needs STARTLINE_PROVIDER=kind: see docs/kind.md")
 	}
