@@ -22,6 +22,7 @@ import (
 
 	"github.com/startline/startline/cluster"
 	"github.com/startline/startline/cluster/existing"
+	"github.com/startline/startline/cluster/providers"
 	"github.com/startline/startline/reports"
 	"github.com/startline/startline/results"
 )
@@ -133,7 +134,12 @@ func (r *testRun) feature(suite Suite) features.Feature {
 }
 
 func (r *testRun) run(t *testing.T, suite Suite, config *envconf.Config) []results.Check {
-	require.NoError(t, Prepare(r.ctx, r.settings, suite))
+	settings := r.settings
+	if settings.Provider == "" && config.KubeconfigFile() != "" {
+		// Nothing is built for the environment's own cluster.
+		settings.Provider = providers.Existing
+	}
+	require.NoError(t, Prepare(r.ctx, settings, suite))
 	if r.runner == nil && r.noStart == nil {
 		r.runner, r.noStart = r.start(config)
 	}

@@ -60,6 +60,11 @@ func ReadCRDs(path string) ([]*unstructured.Unstructured, error) {
 // are there, and waits until they are served. They stay, so it is not for a
 // shared cluster.
 func (s *Session) InstallCRDs(ctx context.Context, files ...string) error {
+	return s.InstallEditedCRDs(ctx, func(*unstructured.Unstructured) {}, files...)
+}
+
+// InstallEditedCRDs is [Session.InstallCRDs] with a change to each of them.
+func (s *Session) InstallEditedCRDs(ctx context.Context, edit func(*unstructured.Unstructured), files ...string) error {
 	client, err := dynamic.NewForConfig(s.Config)
 	if err != nil {
 		return err
@@ -70,18 +75,32 @@ func (s *Session) InstallCRDs(ctx context.Context, files ...string) error {
 			return err
 		}
 		return Each(ctx, crds, func(ctx context.Context, crd *unstructured.Unstructured) error {
-			if err := Persist(ctx, func() error {
-				_, err := client.Resource(crdResource).Create(ctx, crd, metav1.CreateOptions{})
-				return ignore(err, apierrors.IsAlreadyExists)
-			}); err != nil {
-				return fmt.Errorf("creating CRD %s: %w", crd.GetName(), err)
+			edit(crd)
+			if err := s.installCRD(ctx, client, crd); err != nil {
+				return fmt.Errorf("installing CRD %s: %w", crd.GetName(), err)
 			}
-			if err := s.awaitServed(ctx, schema.ParseGroupResource(crd.GetName())); err != nil {
-				return err
-			}
-			return backdate(ctx, client.Resource(crdResource), crd.GetName())
+			return nil
 		})
 	})
+}
+
+func (s *Session) installCRD(ctx context.Context, client dynamic.Interface, crd *unstructured.Unstructured) error {
+	if err := Persist(ctx, func() error {
+		_, err := client.Resource(crdResource).Create(ctx, crd, metav1.CreateOptions{})
+		return ignore(err, apierrors.IsAlreadyExists)
+	}); err != nil {
+		return err
+	}
+	served, err := s.awaitServed(ctx, schema.ParseGroupResource(crd.GetName()))
+	if err != nil {
+		return err
+	}
+	// The first request starts the API server's cache. Were that a controller's
+	// watch, it would be told to come back in a second.
+	if _, err := client.Resource(served).List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+		return err
+	}
+	return backdate(ctx, client.Resource(crdResource), crd.GetName())
 }
 
 // backdate makes a CRD seem long established. For its first 5 s the API server
@@ -105,17 +124,18 @@ func backdate(ctx context.Context, crds dynamic.ResourceInterface, name string) 
 
 // awaitServed asks discovery, as a controller does: that lags behind a CRD's
 // own status, and a controller that does not find its resource there exits.
-func (s *Session) awaitServed(ctx context.Context, resource schema.GroupResource) error {
-	if err := wait.PollUntilContextTimeout(ctx, pollPause, patience, true, func(context.Context) (bool, error) {
+func (s *Session) awaitServed(ctx context.Context, resource schema.GroupResource) (served schema.GroupVersionResource, err error) {
+	if err := wait.PollUntilContextTimeout(ctx, pollPause, patience, false, func(context.Context) (bool, error) {
 		// Another group's failure to answer is no matter.
 		_, lists, _ := s.Client.Discovery().ServerGroupsAndResources()
 		return slices.ContainsFunc(lists, func(list *metav1.APIResourceList) bool {
-			served, _ := schema.ParseGroupVersion(list.GroupVersion)
-			return served.Group == resource.Group &&
+			version, _ := schema.ParseGroupVersion(list.GroupVersion)
+			served = version.WithResource(resource.Resource)
+			return version.Group == resource.Group &&
 				slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource })
 		}), nil
 	}); err != nil {
-		return fmt.Errorf("CRD %s is not served: %w", resource, err)
+		return served, fmt.Errorf("it is not served: %w", err)
 	}
-	return nil
+	return served, nil
 }

@@ -12,10 +12,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/transport"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
@@ -55,7 +57,7 @@ func (d *driver) startKueue(ctx context.Context, host cluster.ProgramHost) error
 			return err
 		}
 	}
-	if err := d.InstallCRDs(ctx, kueue.crds...); err != nil {
+	if err := d.InstallEditedCRDs(ctx, lighten, kueue.crds...); err != nil {
 		return err
 	}
 	if err := d.StartController(ctx, host, cluster.Program{
@@ -73,6 +75,28 @@ func (d *driver) startKueue(ctx context.Context, host cluster.ProgramHost) error
 		}
 		return errors.New("a queued pod gets no gate")
 	})
+}
+
+// lighten drops a CRD's older versions, which would need a conversion webhook, and
+// its descriptions. They are nine tenths of it, and cost the API server seconds.
+func lighten(crd *unstructured.Unstructured) {
+	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
+	versions = slices.DeleteFunc(versions, func(version any) bool { return version.(map[string]any)["storage"] != true })
+	for _, version := range versions {
+		dropDescriptions(version)
+	}
+	crd.Object["spec"].(map[string]any)["versions"] = versions
+}
+
+func dropDescriptions(schema any) {
+	fields, _ := schema.(map[string]any)
+	// A property of that name has a schema for its value.
+	if _, text := fields["description"].(string); text {
+		delete(fields, "description")
+	}
+	for _, field := range fields {
+		dropDescriptions(field)
+	}
 }
 
 func selfSigned() (certPEM, keyPEM []byte, err error) {
