@@ -16,7 +16,12 @@ const (
 )
 
 // Tolerance is how far one of our times may be from the truth, in seconds.
-type Tolerance struct{ Stall, WatchLag, Clock float64 }
+type Tolerance struct {
+	Stall, WatchLag, Clock float64
+	// Queue is how long others waited for the CPU. That puts none of our times
+	// off, so it is no part of the tolerance, but it can delay what we compare with.
+	Queue float64
+}
 
 // ToleranceAt derives the tolerance of times taken at some instants from the
 // error that the instruments reported around them. Node is that whose clock
@@ -26,6 +31,7 @@ func ToleranceAt(run *evidence.Run, node string, instants ...evidence.Time) Tole
 	for _, at := range instants {
 		from, to := at.Add(-noiseReach), at.Add(noiseReach)
 		tolerance.Stall = max(tolerance.Stall, run.Stalls.Worst(from, to))
+		tolerance.Queue = max(tolerance.Queue, run.Queues.Worst(from, to))
 		tolerance.WatchLag = max(tolerance.WatchLag, run.Lags.Worst(from, to))
 	}
 	return tolerance
@@ -40,11 +46,27 @@ func (t Tolerance) Seconds() float64 { return BaseTolerance + max(t.Stall, t.Wat
 // evidence for a check; only disagreement beyond its reach is evidence against.
 func (t Tolerance) Reach() float64 {
 	const handOvers = 6
-	return t.Seconds() + handOvers*max(t.Stall, t.WatchLag)
+	return t.Seconds() + handOvers*max(t.Stall, t.WatchLag, t.Queue)
 }
 
 // PastCap reports whether the instruments were too far off to judge by.
 func (t Tolerance) PastCap() bool { return t.Seconds() > MaxTolerance }
+
+// Weigh withholds an unexplained failure whose size is not known, if noise could
+// have caused one of the size that a check must catch.
+func (t Tolerance) Weigh(found Finding) Finding {
+	if found.Unexplained() && t.Reach() > 2*MaxTolerance {
+		return Doubted(found)
+	}
+	return found
+}
+
+// Doubted is the finding for a failure that is within the reach of noise.
+func Doubted(failure Finding) Finding {
+	doubted := Inconclusive("%s, but waits for the CPU could account for that: use a quieter machine", failure.Message)
+	doubted.Evidence = failure.Evidence
+	return doubted
+}
 
 // TooNoisy is the finding for a tolerance that is past its cap.
 func (t Tolerance) TooNoisy() Finding {

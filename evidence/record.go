@@ -113,7 +113,10 @@ type Clock struct {
 
 // Stall says how long a task on the harness's machine waited for the CPU.
 type Stall struct {
-	Seconds float64 `json:"seconds"`
+	// Seconds is how late the harness woke, and Queue the length of the machine's
+	// run queue, in seconds.
+	Seconds float64 `json:"seconds,omitempty"`
+	Queue   float64 `json:"queue,omitempty"`
 }
 
 // Crash says that a program under test ended by itself.

@@ -16,9 +16,10 @@ type Run struct {
 	// Cluster's Components include the controllers that suites ran.
 	Cluster cluster.Info
 	Clocks  map[string]Clock
-	// Stalls are the times at which the harness waited for the CPU, and Lags
-	// those at which its watch trailed the API server's answer to a create.
-	Stalls, Lags Delays
+	// Stalls are the times at which the harness waited for the CPU, Queues those
+	// at which others did, and Lags those at which its watch trailed the API
+	// server's answer to a create.
+	Stalls, Queues, Lags Delays
 	Crashes      []Crash
 	Suites       []*Suite
 	// End is nil if the run was killed, or still goes on.
@@ -70,6 +71,7 @@ func (r *Run) Apply(record *Record) error {
 		r.Clocks[record.Clock.Node] = *record.Clock
 	case record.Stall != nil:
 		r.Stalls = append(r.Stalls, Delay{record.At, record.Stall.Seconds})
+		r.Queues = append(r.Queues, Delay{record.At, record.Stall.Queue})
 	case record.Crash != nil:
 		r.Crashes = append(r.Crashes, *record.Crash)
 	case record.End != nil:

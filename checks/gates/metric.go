@@ -64,7 +64,7 @@ var MetricValue = checks.Check{
 			if surplus := r.surplusOfFailedPatches(s); surplus > 0 && checks.Mismatch(s.reported, withEarlier(expected, surplus)) == "" {
 				found = found.ExplainedBy(failedPatchCounted)
 			}
-			wrong = append(wrong, found)
+			wrong = append(wrong, r.tolerance().Weigh(found))
 		}
 		if len(wrong) > 0 {
 			return checks.Combine("wrong series", wrong)
@@ -94,7 +94,7 @@ var MetricAccuracy = checks.Check{
 		case !near(measured) && near(rounded):
 			return checks.Fail("%s: counting from the condition's time, which is cut to whole seconds, adds %s", figures, checks.Seconds(rounded-measured)).ExplainedBy(metricRounded)
 		case !near(measured):
-			return checks.Fail("%s", figures)
+			return r.tolerance().Weigh(checks.Fail("%s", figures))
 		case rounded-measured < 2*tolerance:
 			return checks.Inconclusive("%s, but the admissions came too soon after the turn of a second to show rounding: run it again", figures)
 		default:

@@ -161,6 +161,7 @@ func (r *reading) tolerance() checks.Tolerance {
 	for _, s := range r.series {
 		for _, removal := range s.removals {
 			mean.Stall += removal.tolerance.Stall / float64(r.removals)
+			mean.Queue += removal.tolerance.Queue / float64(r.removals)
 			mean.WatchLag += removal.tolerance.WatchLag / float64(r.removals)
 			mean.Clock = removal.tolerance.Clock
 		}

@@ -38,13 +38,10 @@ func counter(s series) checks.Finding {
 	tolerance := s.tolerance(scrape.Sent)
 	if successful <= successes.most && failed > failures.most {
 		// On a starved node a probe times out, whether or not it arrives.
-		tolerance.Stall = s.pod.Batch.Suite.Run.Stalls.Worst(s.start, scrape.At)
+		tolerance.Queue = s.pod.Batch.Suite.Run.Queues.Worst(s.start, scrape.At)
 	}
-	if tolerance.PastCap() {
-		return tolerance.TooNoisy()
-	}
-	return checks.Fail("%s has %g successful and %g failed %s probes, expected %s and %s",
-		evidence.ProbeTotal, successful, failed, s.kind, successes, failures)
+	return tolerance.Weigh(checks.Fail("%s has %g successful and %g failed %s probes, expected %s and %s",
+		evidence.ProbeTotal, successful, failed, s.kind, successes, failures))
 }
 
 // received counts the probes that the scraped kubelet process sent.

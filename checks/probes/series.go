@@ -126,6 +126,8 @@ func allowing(tolerance checks.Tolerance, missedBy float64, pass, fail checks.Fi
 		return tolerance.TooNoisy()
 	case missedBy <= tolerance.Seconds():
 		return pass
+	case missedBy <= tolerance.Reach():
+		return checks.Doubted(fail)
 	default:
 		return fail
 	}

@@ -75,8 +75,8 @@ func (g gauge) mismatch(r reading, in comparison) (checks.Finding, bool) {
 
 // unlessRace withholds a failure that a late watch of ours could have caused.
 func (c comparison) unlessRace(failure checks.Finding) checks.Finding {
-	if c.scrape.Stage != evidence.AtRest && c.tolerance.PastCap() {
-		return c.tolerance.TooNoisy()
+	if c.scrape.Stage != evidence.AtRest {
+		return c.tolerance.Weigh(failure)
 	}
 	return failure
 }

@@ -101,10 +101,9 @@ func explain(e evidence.Episode, failure checks.Finding, defect string, over evi
 		return new(failure.ExplainedBy(defect))
 	case over.Late:
 		return new(checks.Inconclusive("%s, but the watch was down: run it again", failure.Message))
-	case tolerance.PastCap():
-		return new(tolerance.TooNoisy())
+	default:
+		return new(tolerance.Weigh(failure))
 	}
-	return &failure
 }
 
 func startupProbeOnce(e evidence.Episode) *checks.Finding {

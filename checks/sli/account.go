@@ -206,7 +206,7 @@ func (a *account) timed(judge func(*account) checks.Finding) checks.Finding {
 		noisy.pods[i].margin = checks.Tolerance.Reach
 	}
 	if !judge(&noisy).Unexplained() {
-		return checks.Inconclusive("%s, but waits for the CPU could account for that: use a quieter machine", found.Message)
+		return checks.Doubted(found)
 	}
 	return found
 }

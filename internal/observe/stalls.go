@@ -14,8 +14,8 @@ import (
 const timeSlice = 4 * time.Millisecond
 
 // Stalls reports, until ctx ends, each time that a task would wait noticeably
-// for the CPU: the longer of how late the harness wakes, and the run queue's
-// length in time slices. The scheduler favours a sleeper like the harness, so
+// for the CPU: how late the harness wakes, and the run queue's length in time
+// slices. The scheduler favours a sleeper like the harness, so
 // its own lateness alone says too little of a busy kubelet's.
 func Stalls(ctx context.Context, report func(evidence.Stall)) {
 	const nap = 25 * time.Millisecond
@@ -24,8 +24,8 @@ func Stalls(ctx context.Context, report func(evidence.Stall)) {
 	for ctx.Err() == nil {
 		asleep := time.Now()
 		time.Sleep(nap)
-		if wait := max(time.Since(asleep)-nap, queue.wait()); wait > timeSlice && ctx.Err() == nil {
-			report(evidence.Stall{Seconds: wait.Round(time.Millisecond).Seconds()})
+		if late, queued := time.Since(asleep)-nap, queue.wait(); max(late, queued) > timeSlice && ctx.Err() == nil {
+			report(evidence.Stall{Seconds: late.Round(time.Millisecond).Seconds(), Queue: queued.Seconds()})
 		}
 	}
 }
