@@ -17,6 +17,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -163,10 +164,11 @@ func startRun(t *testing.T, client kubernetes.Interface, id string, alive time.T
 		Annotations: map[string]string{AliveAnnotation: alive.Format(time.RFC3339)},
 	}}, metav1.CreateOptions{})
 	require.NoError(t, err)
-	require.EventuallyWithT(t, func(collect *assert.CollectT) {
-		_, err := client.CoreV1().ServiceAccounts(id).Get(t.Context(), "default", metav1.GetOptions{})
-		assert.NoError(collect, err)
-	}, patient, often)
+	// Pods are refused until this account exists, and its controller may lag.
+	_, err = client.CoreV1().ServiceAccounts(id).Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, metav1.CreateOptions{})
+	if !apierrors.IsAlreadyExists(err) {
+		require.NoError(t, err)
+	}
 }
 
 func startEveryShape(t *testing.T, client kubernetes.Interface, info cluster.Info, namespace string) {

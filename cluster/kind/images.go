@@ -6,13 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"sync"
-
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/startline/startline/cluster"
+	"github.com/startline/startline/cluster/internal/nodes"
 )
 
 // importArchive unpacks for the snapshotter that the node's entrypoint chose.
@@ -41,23 +37,12 @@ func (n *node) load(ctx context.Context, name string, writeArchive func(io.Write
 	return nil
 }
 
-// RemoveImages goes through the CRI, which knows all the names that a pull gives an image.
 func (c *kindCluster) RemoveImages(ctx context.Context, refs []string) error {
 	return c.eachNode(ctx, func(ctx context.Context, _ int, n *node) error {
-		conn, err := grpc.NewClient("passthrough:///containerd", grpc.WithTransportCredentials(insecure.NewCredentials()),
-			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-				return n.Dial(ctx, "unix", "/run/containerd/containerd.sock")
-			}))
-		if err != nil {
-			return err
+		containerd := func(ctx context.Context) (net.Conn, error) {
+			return n.Dial(ctx, "unix", "/run/containerd/containerd.sock")
 		}
-		defer conn.Close()
-		for _, ref := range refs {
-			if _, err := cri.NewImageServiceClient(conn).RemoveImage(ctx, &cri.RemoveImageRequest{Image: &cri.ImageSpec{Image: ref}}); err != nil {
-				return fmt.Errorf("removing %s: %w", ref, err)
-			}
-		}
-		return nil
+		return nodes.Runtime(containerd).RemoveImages(ctx, refs)
 	})
 }
 
@@ -65,10 +50,7 @@ func (c *kindCluster) ListenRegistry(ctx context.Context) (net.Listener, error) 
 	if !c.listening.CompareAndSwap(false, true) {
 		return nil, errors.New("the registry's listener is already open")
 	}
-	open, cancel := context.WithCancel(c.life)
-	listener := &registryListener{conns: make(chan net.Conn), closed: open.Done()}
-	listener.close = sync.OnceFunc(func() {
-		cancel()
+	all := nodes.NewListener(c.life, func() {
 		for _, n := range c.nodes {
 			_ = n.Unlisten(c.life) // a node that is gone listens no more
 		}
@@ -76,49 +58,9 @@ func (c *kindCluster) ListenRegistry(ctx context.Context) (net.Listener, error) 
 	})
 	for _, n := range c.nodes {
 		if err := n.Listen(ctx, cluster.RegistryAddress); err != nil {
-			listener.close()
-			return nil, fmt.Errorf("node %s: %w", n.name, err)
+			return nil, errors.Join(fmt.Errorf("node %s: %w", n.name, err), all.Close())
 		}
-		go listener.acceptFrom(open, n)
+		all.Add(n.Accept)
 	}
-	return listener, nil
-}
-
-// registryListener gathers the connections that the agents accept.
-type registryListener struct {
-	conns  chan net.Conn
-	closed <-chan struct{}
-	close  func()
-}
-
-func (l *registryListener) acceptFrom(ctx context.Context, n *node) {
-	for {
-		conn, err := n.Accept(ctx)
-		if err != nil {
-			return // the listener is closed, or the node's end has reached Crashed
-		}
-		select {
-		case l.conns <- conn:
-		case <-l.closed:
-			conn.Close()
-		}
-	}
-}
-
-func (l *registryListener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *registryListener) Close() error {
-	l.close()
-	return nil
-}
-
-func (l *registryListener) Addr() net.Addr {
-	return &net.UnixAddr{Net: "tcp", Name: cluster.RegistryAddress}
+	return all, nil
 }

@@ -5,7 +5,6 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/startline/startline/cluster/local/internal/sandbox"
+	"github.com/startline/startline/internal/observe"
 )
 
 // ControlPlane is etcd, the API server, the scheduler and the controller
@@ -186,19 +186,8 @@ func (p *ControlPlane) get(path string) func(context.Context) error {
 
 func healthy(client *http.Client, url string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-		if err != nil {
-			return err
-		}
-		response, err := client.Do(request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			return fmt.Errorf("%s: %s", request.URL.Path, response.Status)
-		}
-		return nil
+		_, err := observe.Get(client, url)(ctx)
+		return err
 	}
 }
 

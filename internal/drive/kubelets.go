@@ -2,13 +2,10 @@ package drive
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/startline/startline/cluster"
 	"github.com/startline/startline/evidence"
@@ -103,12 +100,9 @@ func (s *Session) awaitKubelets(ctx context.Context) error {
 }
 
 func (s *Session) awaitKubelet(ctx context.Context, node string) error {
-	var last error
-	if wait.PollUntilContextTimeout(ctx, pollPause, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
-		last = s.kubelet(node, "healthz").Do(ctx).Error()
-		return last == nil, nil
-	}) != nil && ctx.Err() == nil {
-		return fmt.Errorf("the kubelet of node %s does not answer after its restart: %w", node, last)
-	}
-	return context.Cause(ctx)
+	return observe.Await(ctx, 2*time.Minute, "the restarted kubelet of node "+node, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		return s.kubelet(node, "healthz").Do(ctx).Error()
+	})
 }

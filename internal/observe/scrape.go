@@ -3,8 +3,11 @@ package observe
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"io"
 	"maps"
 	"math"
+	"net/http"
 	"slices"
 	"time"
 
@@ -29,6 +32,25 @@ type Endpoint struct {
 	Metrics []string
 	// Keep, if set, picks series by their labels.
 	Keep func(labels map[string]string) bool
+}
+
+// Get returns the Fetch of an endpoint at a URL.
+func Get(client *http.Client, url string) func(context.Context) ([]byte, error) {
+	return func(ctx context.Context) ([]byte, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+		if err != nil {
+			return nil, err
+		}
+		response, err := client.Do(request)
+		if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return nil, fmt.Errorf("%s answered %s", request.URL.Path, response.Status)
+		}
+		return io.ReadAll(response.Body)
+	}
 }
 
 // Scrape reads an endpoint once. A failure is evidence too.

@@ -193,7 +193,7 @@ func (b *batch) clear(ctx context.Context) error {
 	}
 	// A controller that is behind may create one more of either, so the deletion is repeated.
 	var deleted time.Time
-	if err := awaitFor(ctx, patience+time.Duration(b.progress())*time.Second/4, "Kueue to let go of the pods and Workloads", func(ctx context.Context) error {
+	if err := observe.Await(ctx, patience+time.Duration(b.progress())*time.Second/4, "Kueue to let go of the pods and Workloads", func(ctx context.Context) error {
 		if time.Since(deleted) > 2*time.Second {
 			if err := errors.Join(pods.DeleteCollection(ctx, now, all), workloads.DeleteCollection(ctx, now, all)); err != nil {
 				return err

@@ -10,7 +10,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"time"
@@ -69,7 +68,7 @@ func (d *driver) startKueue(ctx context.Context, host cluster.ProgramHost) error
 	if err := d.connectMetrics(ctx, host, cert); err != nil {
 		return err
 	}
-	return await(ctx, "Kueue's webhook (see kueue.log)", func(ctx context.Context) error {
+	return observe.Await(ctx, patience, "Kueue's webhook (see kueue.log)", func(ctx context.Context) error {
 		if err := d.findGates(ctx); err != nil || d.gates[evidence.AdmissionGate] {
 			return err
 		}
@@ -129,21 +128,7 @@ func (d *driver) connectMetrics(ctx context.Context, host cluster.ProgramHost, c
 	client := &http.Client{Transport: transport.NewBearerAuthRoundTripper(token.Status.Token, toKueue)}
 	d.metrics = &observe.Endpoint{
 		Target: evidence.KueueMetrics, Metrics: []string{evidence.GateRemovalSeconds},
-		Fetch: func(ctx context.Context) ([]byte, error) {
-			request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+kueueHost+":"+metricsPort+"/metrics", nil)
-			if err != nil {
-				return nil, err
-			}
-			response, err := client.Do(request)
-			if err != nil {
-				return nil, err
-			}
-			defer response.Body.Close()
-			if response.StatusCode != http.StatusOK {
-				return nil, fmt.Errorf("it answered %s", response.Status)
-			}
-			return io.ReadAll(response.Body)
-		},
+		Fetch: observe.Get(client, "https://"+kueueHost+":"+metricsPort+"/metrics"),
 	}
 	return nil
 }

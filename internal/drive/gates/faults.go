@@ -75,7 +75,7 @@ func (b *batch) holdQuota(ctx context.Context, load *queuedLoad, pods []string) 
 func (b *batch) awaitRefusal(ctx context.Context) error {
 	pod := b.PlainPod()
 	pod.Annotations = map[string]string{keepGateAnnotation: evidence.AdmissionGate}
-	return await(ctx, "the admission policy", func(ctx context.Context) error {
+	return observe.Await(ctx, patience, "the admission policy", func(ctx context.Context) error {
 		_, err := b.Client.CoreV1().Pods(b.Namespace).Create(ctx, pod, dryRun)
 		if apierrors.IsForbidden(err) {
 			return nil

@@ -14,13 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/startline/startline/cluster/existing"
 	"github.com/startline/startline/internal/drive"
+	"github.com/startline/startline/internal/observe"
 )
 
 var (
@@ -86,7 +86,7 @@ func (d *driver) deleteObjects(ctx context.Context) error {
 		return err
 	}
 	return drive.Each(ctx, d.objects, func(ctx context.Context, object *unstructured.Unstructured) error {
-		return await(ctx, "Kueue to let go of "+object.GetKind()+" "+object.GetName(), func(ctx context.Context) error {
+		return observe.Await(ctx, patience, "Kueue to let go of "+object.GetKind()+" "+object.GetName(), func(ctx context.Context) error {
 			_, err := d.resourceOf(object).Get(ctx, object.GetName(), metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
 				return nil
@@ -96,24 +96,5 @@ func (d *driver) deleteObjects(ctx context.Context) error {
 	})
 }
 
-const (
-	pollPause = 25 * time.Millisecond
-	// patience bounds each step of the set-up and the clean-up.
-	patience = time.Minute
-)
-
-// await asks until there is no error, and else returns the last one.
-func await(ctx context.Context, what string, ask func(context.Context) error) error {
-	return awaitFor(ctx, patience, what, ask)
-}
-
-func awaitFor(ctx context.Context, timeout time.Duration, what string, ask func(context.Context) error) error {
-	var last error
-	if wait.PollUntilContextTimeout(ctx, pollPause, timeout, true, func(context.Context) (bool, error) {
-		last = ask(ctx)
-		return last == nil, nil
-	}) != nil && ctx.Err() == nil {
-		return fmt.Errorf("waiting for %s: %w", what, last)
-	}
-	return context.Cause(ctx)
-}
+// patience bounds each step of the set-up and the clean-up.
+const patience = time.Minute

@@ -63,7 +63,7 @@ func (b *batch) scrapeAfter(ctx context.Context) error {
 		expected += int64(load.Pods * len(load.gates()))
 	}
 	// A count that stays short is for the checks to judge.
-	_ = awaitFor(ctx, sampleTimeout, "the samples", func(ctx context.Context) error {
+	_ = observe.Await(ctx, sampleTimeout, "the samples", func(ctx context.Context) error {
 		after = b.metrics.Scrape(ctx, evidence.Ungated)
 		previous := last
 		if last = after.Gained(before, evidence.GateRemovalSeconds, nil).Count; last < expected || last != previous {

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -76,33 +74,9 @@ func (d *driver) start(ctx context.Context, host cluster.ProgramHost, c Controll
 		client.CloseIdleConnections()
 		return nil
 	})
-	d.metrics.Fetch = func(ctx context.Context) ([]byte, error) { return fetch(ctx, client) }
-	for giveUp := time.Now().Add(2 * patience); ; {
-		scrape := d.metrics.Scrape(ctx, evidence.Before)
-		if scrape.Error == "" {
-			return nil
-		}
-		if time.Now().After(giveUp) {
-			return fmt.Errorf("%s serves no metrics (see logs/%[1]s.log): %s", evidence.ReadinessController, scrape.Error)
-		}
-		if err := observe.Sleep(ctx, 2*pollPause); err != nil {
-			return err
-		}
-	}
-}
-
-func fetch(ctx context.Context, client *http.Client) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+metricsAddress+"/metrics", nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("/metrics answered %s", response.Status)
-	}
-	return io.ReadAll(response.Body)
+	d.metrics.Fetch = observe.Get(client, "http://"+metricsAddress+"/metrics")
+	return observe.Await(ctx, 2*patience, "the controller's metrics (see logs/"+evidence.ReadinessController+".log)", func(ctx context.Context) error {
+		_, err := d.metrics.Fetch(ctx)
+		return err
+	})
 }
