@@ -27,8 +27,7 @@ image=localhost/startline-node:$(sha256sum <<<"$binaries $inputs" | cut -c-12)
 
 # store runs Podman on the image store, and keeps its other state off the host.
 store() {
-  # shellcheck disable=SC2016
-  unshare --mount sh -ec 'for dir in /run /dev/shm /var/lib/containers; do mount -t tmpfs tmpfs $dir; done; exec "$@"' - \
+  unshare --mount bash -ec "$(declare -f hide_podman_state)"'; hide_podman_state; exec "$@"' - \
     podman --root "$image_store" --storage-driver overlay --network-backend netavark --cgroup-manager cgroupfs --events-backend none "$@"
 }
 if store image exists "$image"; then

@@ -4,6 +4,13 @@
 cache=$(realpath -m "${STARTLINE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/startline}")/node-image
 image_store=$cache/store
 
+# hide_podman_state keeps what Podman writes off the host. It needs a mount namespace.
+hide_podman_state() {
+  local dir
+  mkdir -p /var/lib/containers # Podman itself makes it only at its first use
+  for dir in /run /dev/shm /var/lib/containers; do mount -t tmpfs tmpfs "$dir"; done
+}
+
 die() {
   echo "${0##*/}: $*" >&2
   exit 2

@@ -90,7 +90,7 @@ inside() {
     umount "$mount"
     mount -t "$type" -o "$options" "$type" "$mount"
   done < <(hierarchies)
-  for mount in /run /dev/shm /var/lib/containers; do mount -t tmpfs tmpfs "$mount"; done
+  hide_podman_state
   if [[ ! -d /lib/modules ]]; then # kind mounts it in every node
     mkdir -p "$state/lib/modules"
     mount -t overlay -o "lowerdir=$state/lib:/lib/" overlay /lib/
