@@ -4,7 +4,7 @@ GOLANGCI_LINT := bin/tools/golangci-lint-v2.15.0
 ACTIONLINT := bin/tools/actionlint-v1.7.12
 
 # These start clusters and time them, so they run one at a time.
-CLUSTER_TESTS := ./cluster/... ./cmd/... ./examples/... ./suites/...
+CLUSTER_TESTS := ./cluster/... ./cmd/... ./examples/... ./internal/drive/... ./suites/...
 
 .PHONY: run test test-short test-kind test-install lint bench matrix dist setup prepare bin/startline
 
@@ -33,7 +33,7 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	$(ACTIONLINT)
 
 bench: prepare
-	go test -p 1 -timeout 60m -run '^$$' -bench . -benchtime 3x ./...
+	go test -p 1 -timeout 60m -run '^$$' -bench . ./...
 
 matrix: setup bin/startline
 	hack/matrix.sh $(ARGS)

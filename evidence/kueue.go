@@ -42,6 +42,8 @@ type KueueLoad struct {
 	Grouped bool `json:"grouped,omitempty"`
 	// Spread says that its pods arrive evenly over whole seconds.
 	Spread bool `json:"spread,omitempty"`
+	// Flood says that so many of its pods are admitted at once that the watches fall behind.
+	Flood bool `json:"flood,omitempty"`
 	// Held says that its ClusterQueues have no quota until a [QuotaRelease].
 	Held bool `json:"held,omitempty"`
 	// PatchFailure is the HTTP status with which the patches that remove its last

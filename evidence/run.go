@@ -20,8 +20,8 @@ type Run struct {
 	// at which others did, and Lags those at which its watch trailed the API
 	// server's answer to a create.
 	Stalls, Queues, Lags Delays
-	Crashes      []Crash
-	Suites       []*Suite
+	Crashes              []Crash
+	Suites               []*Suite
 	// End is nil if the run was killed, or still goes on.
 	End *End
 }

@@ -130,10 +130,10 @@ func descendants(pid int) map[int]string {
 	return found
 }
 
-// atPod returns a Customize that does something as the nth pod is built.
-func atPod(n int, do func()) func(*corev1.Pod) {
+// atThirdPod returns a Customize that does something as the third pod is built.
+func atThirdPod(do func()) func(*corev1.Pod) {
 	return func(pod *corev1.Pod) {
-		if strings.HasSuffix(pod.Name, "-"+strconv.Itoa(n)) {
+		if strings.HasSuffix(pod.Name, "-3") {
 			do()
 		}
 	}
@@ -249,7 +249,7 @@ func TestFaultsThatARunSurvives(t *testing.T) {
 		restarted := make(chan error, 1)
 		result := f.try(t, workloads.Scenario{
 			Name: "api-restart", Pods: 4,
-			Customize: atPod(3, func() { go func() { restarted <- f.RestartAPIServer(t.Context()) }() }),
+			Customize: atThirdPod(func() { go func() { restarted <- f.RestartAPIServer(t.Context()) }() }),
 		}, nil)
 		require.NoError(t, <-restarted)
 		counts := outcomes(result)
@@ -264,7 +264,7 @@ func TestFaultsThatARunSurvives(t *testing.T) {
 
 func TestAKubeletThatCrashesFailsTheRun(t *testing.T) {
 	f := startFaulty(t, t.TempDir())
-	_, err := f.Run(FromScenario(workloads.Scenario{Name: "crash", Pods: 20, Customize: atPod(3, func() {
+	_, err := f.Run(FromScenario(workloads.Scenario{Name: "crash", Pods: 20, Customize: atThirdPod(func() {
 		for pid, name := range descendants(os.Getpid()) {
 			if name == "kubelet" {
 				assert.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
@@ -279,7 +279,7 @@ func TestAKubeletThatCrashesFailsTheRun(t *testing.T) {
 
 func TestAPanicLeavesAPartialReport(t *testing.T) {
 	f := startFaulty(t, t.TempDir())
-	_, err := f.Run(FromScenario(workloads.Scenario{Name: "panic", Pods: 5, Customize: atPod(3, func() { panic("boom") })}))
+	_, err := f.Run(FromScenario(workloads.Scenario{Name: "panic", Pods: 5, Customize: atThirdPod(func() { panic("boom") })}))
 	require.ErrorContains(t, err, "boom")
 	result := f.finish(t)
 	assert.Contains(t, result.Incomplete, "boom")
@@ -295,7 +295,7 @@ func TestAFullDiskEndsTheRunAndKeepsWhatWasWritten(t *testing.T) {
 	require.NoError(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"))
 	t.Cleanup(func() { assert.NoError(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
 	f := startFaulty(t, filepath.Join(disk, "run"))
-	_, err := f.Run(FromScenario(workloads.Scenario{Name: "full", Pods: 50, Customize: atPod(3, func() {
+	_, err := f.Run(FromScenario(workloads.Scenario{Name: "full", Pods: 50, Customize: atThirdPod(func() {
 		assert.ErrorIs(t, os.WriteFile(filepath.Join(disk, "filler"), make([]byte, 4<<20), 0o600), syscall.ENOSPC)
 	})}))
 	require.ErrorIs(t, err, syscall.ENOSPC)

@@ -45,11 +45,12 @@ var MetricCount = checks.Check{
 }
 
 // MetricValue holds Kueue to its own definition. It also accepts the true
-// latency, so that the fix for [MetricAccuracy] does not fail it.
+// latency, so that the fix for [MetricAccuracy] does not fail it. A flood is
+// left out: it holds our own watches back by as much as the error to be caught.
 var MetricValue = checks.Check{
 	ID:      "gate.metric-value",
 	Summary: "The histogram's sum and buckets agree with our times, taken from the same condition time.",
-	Judge: perReading(queued, func(r reading) checks.Finding {
+	Judge: perReading(func(c *evidence.Case) bool { return queued(c) && !loadOf(c).Flood }, func(r reading) checks.Finding {
 		if r.tolerance().PastCap() {
 			return r.tolerance().TooNoisy()
 		}

@@ -24,9 +24,14 @@ func prompt(s series) checks.Finding {
 	c := s.pod.Spec()
 	limit := s.due().Add(c.ProbeTimeout.Seconds() * float64(c.ProbeFailureThreshold))
 	found := s.notAfter(limit)
-	tick := s.firstTick()
+	if tolerance := s.tolerance(s.first()); s.first().Since(limit) > tolerance.Seconds() && !tolerance.PastCap() && s.waitedForTick() {
+		// No wait for the CPU is needed to account for this, however near the limit it came.
+		found = s.tooLate(limit)
+		found.Message += ": it waited for a tick of the period"
+		return found.ExplainedBy(waitsForTick)
+	}
 	switch {
-	case found.Verdict == results.Pass && tick.Lo > limit.Since(s.start)+checks.MaxTolerance:
+	case found.Verdict == results.Pass && s.firstTick().Lo > limit.Since(s.start)+checks.MaxTolerance:
 		return found.Exposing(waitsForTick)
 	case found.Verdict != results.Fail:
 		return found
@@ -34,9 +39,6 @@ func prompt(s series) checks.Finding {
 		return s.cutShort()
 	case withinPeriod(s).Verdict == results.Inconclusive:
 		return withinPeriod(s)
-	case withinPeriod(s).Verdict == results.Pass && s.onTick():
-		found.Message += ": it waited for a tick of the period"
-		return found.ExplainedBy(waitsForTick)
 	}
 	return found
 }
@@ -64,10 +66,11 @@ func (s series) firstTick() checks.Interval {
 	return checks.Interval{Lo: phase.Lo + periods*s.period(), Hi: phase.Hi + periods*s.period()}
 }
 
-// onTick reports whether the first probe can have come at a tick.
-func (s series) onTick() bool {
+// waitedForTick reports whether the first probe can have come at the first tick after its delay.
+func (s series) waitedForTick() bool {
 	phase, known := s.phase()
-	return !known || math.Mod(s.first().Since(s.start)-phase.Lo, s.period()) <= phase.Hi-phase.Lo
+	onTick := !known || math.Mod(s.first().Since(s.start)-phase.Lo, s.period()) <= phase.Hi-phase.Lo
+	return onTick && withinPeriod(s).Verdict == results.Pass
 }
 
 func afterStartup(s series) checks.Finding {
@@ -120,8 +123,11 @@ func (s series) notAfter(limit evidence.Time) checks.Finding {
 			checks.Fail("no %s probe came in %s, expected one within %s", s.kind, s.since(s.until), s.since(limit)))
 	}
 	return allowing(s.tolerance(s.first()), s.first().Since(limit),
-		checks.Pass("the first %s probe came after %s, within %s", s.kind, s.since(s.first()), s.since(limit)),
-		checks.Fail("the first %s probe came after %s, expected at most %s", s.kind, s.since(s.first()), s.since(limit)))
+		checks.Pass("the first %s probe came after %s, within %s", s.kind, s.since(s.first()), s.since(limit)), s.tooLate(limit))
+}
+
+func (s series) tooLate(limit evidence.Time) checks.Finding {
+	return checks.Fail("the first %s probe came after %s, expected at most %s", s.kind, s.since(s.first()), s.since(limit))
 }
 
 func (s series) cutShort() checks.Finding {

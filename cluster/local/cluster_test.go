@@ -270,7 +270,7 @@ func (c testCluster) testAPIRestart(t *testing.T) {
 	watch, err := c.CoreV1().Namespaces().Watch(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 	require.NoError(t, c.Cluster.(*local.Cluster).RestartAPIServer(t.Context()))
-	for range watch.ResultChan() { //nolint:revive // the loop ends only if the watch was cut
+	for range watch.ResultChan() { // it ends only if the watch was cut
 	}
 	_, err = c.CoreV1().Nodes().Get(t.Context(), "node-2", metav1.GetOptions{})
 	assert.NoError(t, err)

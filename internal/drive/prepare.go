@@ -14,7 +14,7 @@ func (b *batch) prepare(ctx context.Context) error {
 	if err := b.CreateObjects(ctx, b.spec.Objects...); err != nil {
 		return err
 	}
-	b.serial, b.anchors = b.Session.pods, map[string]workloads.PodOptions{}
+	b.serial, b.anchors = b.pods, map[string]workloads.PodOptions{}
 	prepared := map[int]bool{}
 	for _, slot := range b.Pods {
 		c, options := b.cases[slot.Case], b.PodOptions()
@@ -57,7 +57,7 @@ func (b *batch) addImages(ctx context.Context, index int, options *workloads.Pod
 	if !c.Pulls() {
 		return nil
 	}
-	name := fmt.Sprintf("s%d-pod%d", b.suite, b.Session.pods)
+	name := fmt.Sprintf("s%d-pod%d", b.suite, b.pods)
 	if c.ImageCache != workloads.Cold {
 		name = fmt.Sprintf("s%d-case%d-%d", b.suite, b.ids[index], b.serial)
 	}

@@ -18,7 +18,7 @@ func write(t *testing.T, text string) string {
 }
 
 func TestTheUsersFileIsLaidOverTheShippedLimits(t *testing.T) {
-	const example = "../../../examples/kueue-throttled.yaml"
+	const example = "../../../examples/kueue/throttled.yaml"
 	config, err := configuration(example)
 	require.NoError(t, err)
 	for _, line := range []string{"qps: 20\n", "Pod: 1\n", "Workload.kueue.x-k8s.io: 10\n", "kind: Configuration\n"} {

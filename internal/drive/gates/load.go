@@ -18,6 +18,7 @@ import (
 
 	"github.com/startline/startline/evidence"
 	"github.com/startline/startline/internal/drive"
+	"github.com/startline/startline/internal/observe"
 	"github.com/startline/startline/workloads"
 )
 
@@ -79,6 +80,12 @@ func (l Load) gates() []string {
 }
 
 func (l Load) grouped() bool { return l.Group > 0 && l.Gate != evidence.ElasticGate }
+
+// floods reports whether more pods are admitted at once than two cores keep up with.
+func (l Load) floods() bool {
+	const most = 10
+	return l.Burst > most || l.Pods > most && (l.Rate == 0 || l.Held)
+}
 
 // patchFailure follows the policy in manifests.yaml.
 func (l Load) patchFailure() int {
@@ -163,6 +170,7 @@ func (d *driver) addCase(load Load) *queuedLoad {
 	plan := &evidence.KueueLoad{
 		Case: id, Pods: load.Pods, Gates: load.gates(), Grouped: load.grouped(), Held: load.Held, PatchFailure: load.patchFailure(),
 		Spread: load.Rate > 0 && float64(load.Pods) >= load.Rate && max(load.Burst, load.Group) == 0 && !load.Held,
+		Flood:  load.floods(),
 	}
 	if d.metrics == nil {
 		plan.NoMetrics = noMetrics
@@ -206,7 +214,7 @@ func (d *driver) createQueues(ctx context.Context, loads []*queuedLoad) error {
 		return err
 	}
 	for _, with := range queues {
-		if err := await(ctx, "ClusterQueue "+with.ClusterQueue+" to be active", func(ctx context.Context) error {
+		if err := observe.Await(ctx, patience, "ClusterQueue "+with.ClusterQueue+" to be active", func(ctx context.Context) error {
 			queue, err := d.dynamic.Resource(clusterQueues).Get(ctx, with.ClusterQueue, metav1.GetOptions{})
 			if err != nil {
 				return err
