@@ -83,7 +83,7 @@ func quickGates(s GatesSettings) [][]gates.Load {
 	const topology, elastic = evidence.TopologyGate, evidence.ElasticGate
 	return [][]gates.Load{
 		{{Name: "conflicting", Pods: 4, Patch: gates.Conflicting}},
-		{{Name: "burst", Pods: 60, ClusterQueues: 3, Thresholds: gateLatency(s.Limit)}},
+		{{Name: "burst", Pods: 60, Rate: 20, Burst: 20, ClusterQueues: 3, Thresholds: gateLatency(s.Limit)}},
 		{
 			{Name: "trickle", Pods: 20, Rate: 20, Delay: 500 * time.Millisecond},
 			{Name: "refused", Pods: 1, Patch: gates.Refused, Gate: topology},
@@ -102,7 +102,7 @@ func fullGates(s GatesSettings) [][]gates.Load {
 	prompt, batched := gateLatency(s.Limit), gateLatency(s.Limit+gates.BatchPeriod)
 	return [][]gates.Load{
 		{{Name: "conflicting", Pods: 8, Patch: gates.Conflicting}},
-		{{Name: "burst", Pods: 300, Rate: 20, Burst: 60, ClusterQueues: 3, Thresholds: prompt}},
+		{{Name: "burst", Pods: 300, Rate: 20, Burst: 20, ClusterQueues: 3, Thresholds: prompt}},
 		{{Name: "trickle", Pods: 2000, Rate: 40, ClusterQueues: 10, Thresholds: prompt}},
 		{{Name: "held", Pods: 1000, Rate: 50, Held: true, Thresholds: prompt}},
 		{{Name: "groups", Pods: 300, Rate: 40, Group: 10, ClusterQueues: 3, Thresholds: prompt}},

@@ -56,16 +56,17 @@ var MetricValue = checks.Check{
 		}
 		var wrong []checks.Finding
 		for _, s := range r.series {
-			expected := s.expected(sinceCondition)
-			mismatch := checks.Mismatch(s.reported, expected)
-			if mismatch == "" || checks.Mismatch(s.reported, s.expected(sinceAdmission)) == "" {
+			if s.agrees(checks.Tolerance.Seconds) {
 				continue
 			}
-			found := checks.Fail("%s gained %s", s.labels, mismatch).See("the scrapes of kueue")
+			expected := s.expected(sinceCondition, checks.Tolerance.Seconds)
+			found := checks.Fail("%s gained %s", s.labels, checks.Mismatch(s.reported, expected)).See("the scrapes of kueue")
 			if surplus := r.surplusOfFailedPatches(s); surplus > 0 && checks.Mismatch(s.reported, withEarlier(expected, surplus)) == "" {
 				found = found.ExplainedBy(failedPatchCounted)
+			} else if s.agrees(checks.Tolerance.Reach) {
+				found = checks.Doubted(found)
 			}
-			wrong = append(wrong, r.tolerance().Weigh(found))
+			wrong = append(wrong, found)
 		}
 		if len(wrong) > 0 {
 			return checks.Combine("wrong series", wrong)
@@ -94,8 +95,10 @@ var MetricAccuracy = checks.Check{
 		switch near := func(x float64) bool { return math.Abs(reported-x) <= tolerance }; {
 		case !near(measured) && near(rounded):
 			return checks.Fail("%s: counting from the condition's time, which is cut to whole seconds, adds %s", figures, checks.Seconds(rounded-measured)).ExplainedBy(metricRounded)
+		case min(math.Abs(reported-measured), math.Abs(reported-rounded)) > r.tolerance().Reach():
+			return checks.Fail("%s", figures)
 		case !near(measured):
-			return r.tolerance().Weigh(checks.Fail("%s", figures))
+			return checks.Doubted(checks.Fail("%s", figures))
 		case rounded-measured < 2*tolerance:
 			return checks.Inconclusive("%s, but the admissions came too soon after the turn of a second to show rounding: run it again", figures)
 		default:
@@ -107,10 +110,15 @@ var MetricAccuracy = checks.Check{
 func sinceAdmission(r removal) float64 { return r.sinceAdmission }
 func sinceCondition(r removal) float64 { return r.sinceCondition }
 
-func (s *series) expected(value func(removal) float64) []checks.Interval {
+// agrees reports whether the series is right, within a margin, from either start.
+func (s *series) agrees(margin func(checks.Tolerance) float64) bool {
+	return checks.Mismatch(s.reported, s.expected(sinceCondition, margin)) == "" || checks.Mismatch(s.reported, s.expected(sinceAdmission, margin)) == ""
+}
+
+func (s *series) expected(value func(removal) float64, margin func(checks.Tolerance) float64) []checks.Interval {
 	var samples []checks.Interval
 	for _, removal := range s.removals {
-		samples = append(samples, stat.Exactly(value(removal)).Widen(removal.tolerance.Seconds()))
+		samples = append(samples, stat.Exactly(value(removal)).Widen(margin(removal.tolerance)))
 	}
 	return samples
 }

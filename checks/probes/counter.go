@@ -35,13 +35,18 @@ func counter(s series) checks.Finding {
 	if successes.holds(successful) && failures.holds(failed) {
 		return checks.Pass("the kubelet counted %g successful and %g failed %s probes, as the container saw", successful, failed, s.kind)
 	}
+	found := checks.Fail("%s has %g successful and %g failed %s probes, expected %s and %s",
+		evidence.ProbeTotal, successful, failed, s.kind, successes, failures)
+	// Noise can move one probe across the scrape, or make probes time out, and no more.
+	if len(scrape.Series) == 0 || successful > successes.most+1 || successful+failed < successes.least+failures.least-1 {
+		return found
+	}
 	tolerance := s.tolerance(scrape.Sent)
 	if successful <= successes.most && failed > failures.most {
 		// On a starved node a probe times out, whether or not it arrives.
 		tolerance.Queue = s.pod.Batch.Suite.Run.Queues.Worst(s.start, scrape.At)
 	}
-	return tolerance.Weigh(checks.Fail("%s has %g successful and %g failed %s probes, expected %s and %s",
-		evidence.ProbeTotal, successful, failed, s.kind, successes, failures))
+	return tolerance.Weigh(found)
 }
 
 // received counts the probes that the scraped kubelet process sent.

@@ -83,10 +83,9 @@ func (f *fleet) deleteRule(ctx context.Context, rule *evidence.Rule) error {
 func (f *fleet) bareNode(state *evidence.NodeState) *corev1.Node {
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: state.Name, Labels: labels.Merge(f.Labels(), state.Labels)},
-		Spec: corev1.NodeSpec{Taints: []corev1.Taint{
-			{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule},
-			{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute},
-		}},
+		// Not NoExecute too: the lifecycle controller would take that off every new node
+		// at once, and the controller under test would still be busy with that when timed.
+		Spec:   corev1.NodeSpec{Taints: []corev1.Taint{{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}}},
 		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}},
 	}
 	node.Labels["node.kubernetes.io/exclude-disruption"] = ""
