@@ -49,12 +49,15 @@ type owed struct {
 	// samples counts the pods that started since the baseline, and touch is one of the node's pods.
 	samples int64
 	touch   string
+	// crowded says that other people's samples may stand in the count for one of ours.
+	crowded bool
 }
 
 func (s *Session) owedBy(node string) (o owed) {
 	s.View(func(suite *evidence.Suite) {
 		batch := suite.Batches[len(suite.Batches)-1]
 		o.since = batch.Opened.Add(suite.Run.Clocks[node].Offset - 1).Time()
+		o.crowded = batch.Foreign[node] > 0
 		for _, scrape := range batch.Scrapes {
 			if scrape.Target == evidence.KubeletMetrics && scrape.Node == node && scrape.Error == "" {
 				o.baseline = scrape
@@ -86,7 +89,7 @@ func (s *Session) snapshotNode(ctx context.Context, node string, stage evidence.
 				return err
 			}
 		}
-		if o.touch != "" && (touches > 0 || stage == evidence.Recovered) {
+		if o.touch != "" && (touches > 0 || stage == evidence.Recovered || o.crowded) {
 			// A sample may be waiting for the node's next pod event.
 			patch := fmt.Sprintf(`{"metadata":{"annotations":{"startline.dev/touched":"%d"}}}`, evidence.Now())
 			if err := s.PatchPod(ctx, o.touch, patch); err != nil {
@@ -106,7 +109,7 @@ func (s *Session) snapshotNode(ctx context.Context, node string, stage evidence.
 			break
 		}
 		gained := scrape.Gained(o.baseline, evidence.PodStartTotal, nil).Count
-		if gained >= o.samples && (s.logged == nil || int64(len(lines)) >= gained) {
+		if gained >= o.samples && (s.logged == nil || int64(len(lines)) >= gained && s.ownSamples(lines) >= o.samples) {
 			break
 		}
 	}
@@ -119,6 +122,15 @@ func (s *Session) snapshotNode(ctx context.Context, node string, stage evidence.
 	}
 	s.Record(evidence.Record{At: scrape.At, Scrape: scrape})
 	return context.Cause(ctx)
+}
+
+func (s *Session) ownSamples(lines []string) (count int64) {
+	for _, line := range lines {
+		if sample, _ := observe.KubeletSample(line, s.Namespace); sample.Pod != "" {
+			count++
+		}
+	}
+	return count
 }
 
 // newLines returns nothing if the log cannot be read: the histograms are then
