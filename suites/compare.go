@@ -9,9 +9,13 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/startline/startline/internal/compare"
 	"github.com/startline/startline/internal/drive"
+	"github.com/startline/startline/internal/observe"
 	"github.com/startline/startline/internal/rundir"
 	"github.com/startline/startline/results"
 )
@@ -89,11 +93,6 @@ func (d Duel) alternate(sides []*Runner, suite Suite, order *rand.Rand) {
 	if !suite.roundsSuffice {
 		suite.Name += roundsSuffix
 	}
-	type contender struct {
-		*Runner
-		session *drive.Session
-		round   drive.Round
-	}
 	var contenders []*contender
 	var err error
 	for _, side := range sides {
@@ -114,14 +113,11 @@ func (d Duel) alternate(sides []*Runner, suite Suite, order *rand.Rand) {
 		if order.IntN(2) == 0 {
 			slices.Reverse(contenders)
 		}
-		for _, c := range contenders {
-			c.session.Logf("round %d of %d", pair, pairs)
-			// Each side removes its pods at once, so that the other never competes with them.
-			if err = c.guard(func() error {
-				return cmp.Or(c.round(c.running, pair == 0), c.session.Drain(c.running))
-			}); err != nil {
-				break
-			}
+		fmt.Fprintf(cmp.Or(d.Base.Progress, io.Discard), "%s: pair %d of %d\n", suite.Name, pair, pairs)
+		if suite.stagger == nil {
+			err = inTurn(contenders, pair == 0)
+		} else {
+			err = atOnce(contenders, pair == 0, suite.stagger(d.Base))
 		}
 		if pair == pairs && extensions > 0 && err == nil && !d.Settled(sides[0].result(), sides[1].result()) {
 			pairs, extensions = pairs+d.Pairs/2, extensions-1
@@ -130,6 +126,48 @@ func (d Duel) alternate(sides []*Runner, suite Suite, order *rand.Rand) {
 	for _, c := range contenders {
 		_, _ = c.end(c.session, err)
 	}
+}
+
+// contender is one side of a comparison, in one suite.
+type contender struct {
+	*Runner
+	session *drive.Session
+	round   drive.Round
+}
+
+func (c *contender) play(warmUp bool) error {
+	return c.guard(func() error { return c.round(c.running, warmUp) })
+}
+
+func (c *contender) drain() error {
+	return c.guard(func() error { return c.session.Drain(c.running) })
+}
+
+// inTurn has each side remove its pods at once, so that the other never competes with them.
+func inTurn(contenders []*contender, warmUp bool) error {
+	for _, c := range contenders {
+		if err := cmp.Or(c.play(warmUp), c.drain()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// atOnce clears both sides first, so that the last pair's pods can go with their clusters.
+func atOnce(contenders []*contender, warmUp bool, stagger time.Duration) error {
+	var drains, rounds errgroup.Group
+	for _, c := range contenders {
+		drains.Go(c.drain)
+	}
+	if err := drains.Wait(); err != nil {
+		return err
+	}
+	for i, c := range contenders {
+		rounds.Go(func() error {
+			return cmp.Or(observe.Sleep(c.running, time.Duration(i)*stagger), c.play(warmUp))
+		})
+	}
+	return rounds.Wait()
 }
 
 // prefixed marks each progress line with its side.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/startline/startline/checks"
 	"github.com/startline/startline/evidence"
@@ -28,6 +29,8 @@ type Suite struct {
 	prepare func(context.Context, Settings) error
 	// rounds sets up the load that a comparison repeats.
 	rounds func(context.Context, *drive.Session, Settings) (drive.Round, error)
+	// stagger, if set, has the two rounds of a pair run at once, this far apart.
+	stagger func(Settings) time.Duration
 	// roundsSuffice says that the rounds give all the suite's verdicts too.
 	roundsSuffice bool
 

@@ -31,7 +31,7 @@ var sharedFlags = []string{"provider", "nodes", "simulated", "profile", "out", "
 
 func compareCommand() *cobra.Command {
 	settings := suites.DefaultSettings()
-	duel := suites.Duel{Extensions: 1}
+	duel := suites.Duel{Extensions: 2}
 	var options compare.Options
 	var baseFlags, headFlags, files []string
 	var verbose bool
@@ -73,7 +73,7 @@ func compareCommand() *cobra.Command {
 	flags.StringArrayVar(&baseFlags, "base", nil, "a `FLAG=VALUE` of run for the base only, such as kubelet=v1.36.8; may be repeated")
 	flags.StringArrayVar(&headFlags, "head", nil, "a `FLAG=VALUE` of run for the head only; may be repeated")
 	flags.StringArrayVarP(&files, "file", "f", nil, fileUsage)
-	flags.IntVar(&duel.Pairs, "pairs", compare.MinPairs, "the pairs of rounds; half as many again are added if they settle nothing")
+	flags.IntVar(&duel.Pairs, "pairs", compare.MinPairs, "the pairs of rounds; half as many again are added, up to twice, while they settle nothing")
 	flags.Float64Var(&options.SmallestEffect, "smallest-effect", compare.DefaultSmallestEffect, "the least change that matters, as a fraction of the base")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "print the measures that have no verdict too")
 	return withSettings(cmd, &settings, settings.Flags())

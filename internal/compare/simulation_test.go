@@ -65,8 +65,8 @@ func TestCatchesTwentyMillisecondsWithFewFalseAlarms(t *testing.T) {
 		looks []int
 	}{
 		"steady, one look":   {machine{podSpread: 0.020}, []int{10}},
-		"drift and outliers": {machine{podSpread: 0.030, drift: 0.001, outliers: 0.05}, []int{10, 15}},
-		"wide spread":        {machine{podSpread: 0.040, drift: 0.001}, []int{10, 15}},
+		"drift and outliers": {machine{podSpread: 0.030, drift: 0.001, outliers: 0.05}, []int{10, 15, 20}},
+		"wide spread":        {machine{podSpread: 0.040, drift: 0.001}, []int{10, 15, 20}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			slower, equal := test.verdicts(t, 0.020, test.looks...), test.verdicts(t, 0, test.looks...)
