@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/startline/startline/evidence"
+	"github.com/startline/startline/results"
 )
 
 // AllStarted fails for a pod that never starts, which no histogram would show.
@@ -36,13 +37,13 @@ var AllStarted = Check{
 func Outcome(pod *evidence.Pod) string {
 	switch {
 	case pod.Started.Timed():
-		return "started"
+		return results.Started
 	case pod.Started.Reached():
 		return "started while the watch was down"
 	case pod.CreateError != "" && !pod.Seen.Reached():
 		return "was not created: " + pod.CreateError
 	case pod.Case != nil && pod.Case.Unbound:
-		return "was not meant to run"
+		return results.Unbound
 	case pod.State.Deleted:
 		return "was deleted"
 	case pod.State.Ended():

@@ -8,6 +8,7 @@ import (
 
 	"github.com/startline/startline/internal/render"
 	"github.com/startline/startline/results"
+	"github.com/startline/startline/workloads"
 )
 
 func writeHTML(w io.Writer, r *results.Result) error {
@@ -56,7 +57,7 @@ func tiles(r *results.Result) []render.Tile {
 	tiles = append(tiles, render.Tile{Figure: strconv.Itoa(len(r.Pods)), Name: "pods"})
 	untimed := 0
 	for i := range r.Pods {
-		if r.Pods[i].Outcome != "started" {
+		if outcome := r.Pods[i].Outcome; outcome != results.Started && outcome != results.Unbound {
 			untimed++
 		}
 	}
@@ -64,17 +65,28 @@ func tiles(r *results.Result) []render.Tile {
 		tiles = append(tiles, render.Tile{Tone: render.Unsure, Figure: strconv.Itoa(untimed), Name: "with no startup time"})
 	}
 
-	var largest results.Measure
-	for _, m := range r.Measures {
-		if r.IsMain(m) && m.N > largest.N {
-			largest = m
-		}
-	}
-	if largest.N >= manyPods {
+	if largest := leadingMeasure(r); largest.N >= manyPods {
 		name := fmt.Sprintf(" %s, suite %s", render.Titled(largest.Name, largest.Subject), largest.Suite)
 		tiles = append(tiles,
 			render.Tile{Figure: render.Value(largest.Name, largest.P50), Name: "p50" + name},
 			render.Tile{Figure: render.Value(largest.Name, largest.P99), Name: "p99"})
 	}
 	return tiles
+}
+
+// leadingMeasure is the startup with the most samples or, failing that, any main measure.
+func leadingMeasure(r *results.Result) results.Measure {
+	var largest, startup results.Measure
+	for _, m := range r.Measures {
+		if r.IsMain(m) && m.N > largest.N {
+			largest = m
+		}
+		if r.IsMain(m) && m.Name == workloads.MeasureStartup && m.N > startup.N {
+			startup = m
+		}
+	}
+	if startup.N >= manyPods {
+		return startup
+	}
+	return largest
 }

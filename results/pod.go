@@ -7,12 +7,19 @@ type Pod struct {
 	// Subject is shared by the pods of a case.
 	*Subject
 	Namespace, Name, Node string
-	// Outcome is "started", or says why the pod has no startup time.
+	// Outcome is [Started], or says why the pod has no startup time.
 	Outcome string
 	// Created is when its create request was due, from the start of the run.
 	Created float64
 	Values  []Value
 }
+
+// The outcomes of a pod that did all that was asked of it.
+const (
+	Started = "started"
+	// Unbound is that of a pod that only loads a controller.
+	Unbound = "was not meant to run"
+)
 
 // Value is one measure of one pod.
 type Value struct {

@@ -98,6 +98,17 @@ func TestAKilledRunCanBeJudgedAndCleanedBesideALiveOne(t *testing.T) {
 	assert.NotEmpty(t, result.Measures)
 }
 
+func TestAComparisonCatchesASlowRuntime(t *testing.T) {
+	needsCluster(t)
+	runc, err := exec.LookPath("runc")
+	require.NoError(t, err)
+	slow := write(t, "slow-runc", "#!/bin/sh\ncase \" $* \" in *\" create \"*) sleep 0.25 ;; esac\nexec "+runc+" \"$@\"\n")
+	require.NoError(t, os.Chmod(slow, 0o700))
+	status, output := startline(t, "compare", "slo", "--head", "runc="+slow, "--slo-pods", "1", "--out", t.TempDir())
+	assert.Equal(t, results.ExitFailed, status, output)
+	assert.Regexp(t, `startup regressed by .* \(container-start`, output)
+}
+
 func TestAKubeletThatIsNoneIsASetUpError(t *testing.T) {
 	needsCluster(t)
 	truth, err := exec.LookPath("true")
