@@ -46,8 +46,8 @@ func writeBench(w io.Writer, r *results.Result) error {
 			rounds = []float64{m.P50}
 		}
 		line.Iters = max(1, m.N/len(rounds))
-		for _, median := range rounds {
-			line.Values = []benchfmt.Value{{Value: median, Unit: unit}}
+		for _, level := range rounds {
+			line.Values = []benchfmt.Value{{Value: level, Unit: unit}}
 			if err := writer.Write(&line); err != nil {
 				return err
 			}

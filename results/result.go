@@ -142,7 +142,7 @@ type Measure struct {
 	Max  float64 `json:"max"`
 	// Limits are the thresholds that were applied to it.
 	Limits []Limit `json:"limits,omitempty"`
-	// Rounds holds the median of each batch. Pods of one batch are correlated,
+	// Rounds holds the trimmed mean of each batch. Pods of one batch are correlated,
 	// so these are the samples of a comparison.
 	Rounds []float64 `json:"rounds,omitempty"`
 

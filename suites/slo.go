@@ -34,12 +34,12 @@ var sloSuite = Suite{
 	Summary:   "Plain pods start within the Kubernetes pod startup SLO.",
 	scenarios: func(s Settings) []workloads.Scenario { return []workloads.Scenario{sloScenario(s)} },
 	rounds: scenarioRounds(drive.Attention{}, func(s Settings) workloads.Scenario {
-		s.SLO.Pods, s.SLO.Rate = cmp.Or(s.SLO.Pods, podsPerRound), s.SLO.rate()/2
+		s.SLO.Pods, s.SLO.Rate = cmp.Or(s.SLO.Pods, podsPerRound), s.SLO.pairRate()/2
 		return sloScenario(s)
 	}),
 	// The sides take turns pod by pod, since a machine's speed wanders by more
 	// within seconds than a regression that matters.
-	stagger:       func(s Settings) time.Duration { return time.Duration(float64(time.Second) / s.SLO.rate()) },
+	stagger:       func(s Settings) time.Duration { return time.Duration(float64(time.Second) / s.SLO.pairRate()) },
 	roundsSuffice: true,
 	thresholds: []checks.Check{
 		{ID: "slo.startup", Summary: "The SLI is within 5 s at p95 (quick) or p99 (full), with 95% confidence."},
@@ -69,7 +69,9 @@ func sloScenario(s Settings) workloads.Scenario {
 	}
 }
 
-func (s SLOSettings) rate() float64 { return cmp.Or(s.Rate, workloads.DefaultRate()) }
+// pairRate is that of both sides of a comparison together. With so few resident
+// pods, a machine keeps up with more than the default.
+func (s SLOSettings) pairRate() float64 { return cmp.Or(s.Rate, 1.25*workloads.DefaultRate()) }
 
 func (s SLOSettings) validate() error {
 	if !(0 <= s.Quantile && s.Quantile < 1) {

@@ -16,7 +16,8 @@ const second = Duration(time.Second)
 
 // DefaultRate is the creations a second of a scenario that names no rate. It
 // depends on the core count alone, so a slow kubelet cannot lighten its own load.
-func DefaultRate() float64 { return min(max(2.5*float64(runtime.NumCPU()), 2), 20) }
+// At 2.5 a core, a kind node with 60 pods falls ever further behind.
+func DefaultRate() float64 { return min(max(2*float64(runtime.NumCPU()), 2), 20) }
 
 // WithDefaults fills in the fields that are unset. The other methods of
 // Scenario call it themselves.

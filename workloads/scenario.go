@@ -22,7 +22,7 @@ type Scenario struct {
 	Name string `json:"name"`
 	// Pods is the number of pods of each case. Default: 5.
 	Pods int `json:"pods,omitempty" min:"1" max:"500000"`
-	// Rate is creations a second, open loop. Default: 2.5 a core, from 2 to 20.
+	// Rate is creations a second, open loop. Default: 2 a core, from 2 to 20.
 	Rate float64 `json:"rate,omitempty" min:"0.001" max:"10000"`
 	// Burst is how many pods are created at once, at the same mean rate. Default: 1.
 	Burst int `json:"burst,omitempty" min:"1" max:"500000"`

@@ -59,6 +59,7 @@ func TestMeasureVerdicts(t *testing.T) {
 		"slower":                     {around(0.190, -0.003), true, Regressed, 1},
 		"faster":                     {around(0.150, -0.003), true, Improved, 0},
 		"surely but hardly slower":   {around(0.175, 0.002), true, Unchanged, 0},
+		"surely 7% slower":           {around(0.182, 0.002), true, Regressed, 1},
 		"identical":                  {around(0.170, 0.002), true, Unchanged, 0},
 		"noisy":                      {around(0.170, 0.1), true, Inconclusive, 3},
 		"stored, far slower":         {around(0.670, 0.003)[:3], false, Regressed, 1},

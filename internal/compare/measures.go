@@ -25,7 +25,7 @@ const (
 type Measure struct {
 	Name workloads.Measure `json:"name"`
 	results.Subject
-	// Base and Head are the typical median of a round.
+	// Base and Head are the level of a typical round.
 	Base float64 `json:"base"`
 	Head float64 `json:"head"`
 	// Difference is head less base; there is none without a verdict.
@@ -116,8 +116,11 @@ func (m *Measure) judge(alpha float64, opts Options) {
 	}
 	m.Difference = &difference
 
+	// A sure change of over half the smallest effect is not passed off as none, or
+	// what is caught would hang on how slow the machine is that day.
+	notable := (difference.Low > clearance || difference.High < -clearance) && math.Abs(difference.Estimate) >= m.SmallestEffect/2
 	switch {
-	case difference.Low > -m.SmallestEffect && difference.High < m.SmallestEffect:
+	case !notable && difference.Low > -m.SmallestEffect && difference.High < m.SmallestEffect:
 		m.Verdict = Unchanged
 	case difference.Low > clearance:
 		m.Verdict = Regressed

@@ -28,11 +28,11 @@ func (c *Comparison) writeHTML(w io.Writer) error {
 }
 
 func roundsChart(m Measure) render.Chart {
-	p := render.NewPlot("round", "median")
+	p := render.NewPlot("round", "trimmed mean")
 	side := func(ink render.Ink, name string, rounds []float64) {
 		points := make([]render.Point, len(rounds))
-		for i, median := range rounds {
-			points[i] = render.Point{X: float64(i + 1), Y: median}
+		for i, level := range rounds {
+			points[i] = render.Point{X: float64(i + 1), Y: level}
 		}
 		p.Line(ink, points...)
 		p.NamedDots(ink, name, points)
@@ -41,7 +41,7 @@ func roundsChart(m Measure) render.Chart {
 	side(render.Orange, "head", m.HeadRounds)
 	p.CountX(max(len(m.BaseRounds), len(m.HeadRounds)))
 	p.Include(render.Point{X: 1})
-	return p.Chart(m.Suite+": "+render.Titled(m.Name, m.Subject), "The median of each round: the samples of the comparison.")
+	return p.Chart(m.Suite+": "+render.Titled(m.Name, m.Subject), "The trimmed mean of each round: the samples of the comparison.")
 }
 
 // intervalChart draws the difference of a primary measure, and those of its case that explain it.

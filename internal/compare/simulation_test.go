@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/stat"
 )
 
 // machine makes rounds of 20 pods that take about 170 ms, with a long right tail.
@@ -26,11 +27,11 @@ func (m machine) round(random *rand.Rand, index int) float64 {
 		pods[i] = 0.170 + m.podSpread/0.6*(math.Exp(0.5*random.NormFloat64())-1)
 	}
 	slices.Sort(pods)
-	median := pods[9] + 0.003*random.NormFloat64() + m.drift*float64(index)
+	level := stat.Mean(pods[2:18], nil) + 0.003*random.NormFloat64() + m.drift*float64(index)
 	if random.Float64() < m.outliers {
-		median += 0.030 + 0.2*random.Float64()
+		level += 0.030 + 0.2*random.Float64()
 	}
-	return median
+	return level
 }
 
 // verdicts returns the share of each verdict in 1,000 comparisons that look after these numbers of pairs.

@@ -85,6 +85,14 @@ func median(values []float64) float64 {
 	return middle
 }
 
+// level sums up a round: its mean without the highest and the lowest tenth.
+// Between two interleaved rounds, that differs half as much by chance as the median.
+func level(round []float64) float64 {
+	cut := len(round) / 10
+	mean, _ := stats.Mean(slices.Sorted(slices.Values(round))[cut : len(round)-cut])
+	return mean
+}
+
 func summarize(samples []checks.Sample) results.Measure {
 	values := make([]float64, len(samples))
 	for i, sample := range samples {
@@ -101,7 +109,7 @@ func summarize(samples []checks.Sample) results.Measure {
 		P50: rank(50), P90: rank(90), P95: rank(95), P99: rank(99), Samples: values,
 	}
 	for _, round := range grouped(samples, batchOf) {
-		summary.Rounds = append(summary.Rounds, median(round))
+		summary.Rounds = append(summary.Rounds, level(round))
 	}
 	return summary
 }

@@ -1,0 +1,132 @@
+//go:build linux
+
+package bench
+
+import (
+	"encoding/csv"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/montanaflynn/stats"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/startline/startline/cluster"
+	"github.com/startline/startline/cluster/local"
+)
+
+// eachTool gives each tool that is at hand a cluster of its own.
+func eachTool(b *testing.B, options cluster.Options, l load, run func(*testing.B, cluster.Cluster, tool, load)) {
+	for _, t := range tools(b) {
+		b.Run(t.name, func(b *testing.B) {
+			if t.path == "" {
+				b.Skip("name its binary: see docs/performance.md")
+			}
+			c, err := local.Start(b.Context(), options)
+			require.NoError(b, err)
+			b.Cleanup(func() { assert.NoError(b, c.Close()) })
+			l.Image, l.Kubeconfig = c.Info().WitnessImage, filepath.Join(b.TempDir(), "kubeconfig")
+			require.NoError(b, clientcmd.WriteToFile(*cluster.Kubeconfig(c), l.Kubeconfig))
+			for b.Loop() {
+				run(b, c, t, l)
+			}
+		})
+	}
+}
+
+// BenchmarkExisting times 100 pods at 5 a second until the tool has ended and
+// the pods are gone, and sets its figures beside those of a watch of our own.
+func BenchmarkExisting(b *testing.B) {
+	eachTool(b, cluster.Options{}, load{Pods: 100, Rate: 5}, func(b *testing.B, c cluster.Cluster, t tool, l load) {
+		watched := watchStartups(b, c, l.Pods)
+		cost, dir := t.run(b, l)
+		startups := <-watched
+		require.Len(b, startups, l.Pods)
+
+		var all, differences []float64
+		for _, seconds := range startups {
+			all = append(all, seconds)
+		}
+		b.ReportMetric(cost.cpu.Seconds(), "cpu-s")
+		b.ReportMetric(cost.peakMiB, "peak-MiB")
+		b.ReportMetric(1000*math.Abs(t.median(b, dir)-median(b, all)), "p50-error-ms")
+		if t.name == "startline" {
+			for pod, seconds := range reportedStartups(b, dir) {
+				differences = append(differences, math.Abs(seconds-startups[pod]))
+			}
+			b.ReportMetric(1000*median(b, differences), "pod-error-ms")
+		}
+	})
+}
+
+// BenchmarkSimulated follows 20,000 pods on 1,000 simulated nodes.
+func BenchmarkSimulated(b *testing.B) {
+	eachTool(b, cluster.Options{Simulated: true, Nodes: 1000}, load{Pods: 20_000, Rate: 100}, func(b *testing.B, _ cluster.Cluster, t tool, l load) {
+		cost, dir := t.run(b, l)
+		b.ReportMetric(cost.cpu.Seconds(), "cpu-s")
+		b.ReportMetric(cost.peakMiB, "peak-MiB")
+		if t.name == "startline" {
+			require.Len(b, reportedStartups(b, dir), l.Pods)
+		}
+	})
+}
+
+// watchStartups shares no code with the harness. It times each pod from its
+// first event until it runs, and delivers the times once all the pods are gone.
+func watchStartups(b *testing.B, c cluster.Cluster, pods int) <-chan map[string]float64 {
+	events, err := corev1client.NewForConfigOrDie(c.RESTConfig()).Pods(metav1.NamespaceAll).Watch(b.Context(), metav1.ListOptions{})
+	require.NoError(b, err)
+	done := make(chan map[string]float64, 1)
+	go func() {
+		defer events.Stop()
+		added, startups := map[string]time.Time{}, map[string]float64{}
+		for event := range events.ResultChan() {
+			pod, _ := event.Object.(*corev1.Pod)
+			switch {
+			case event.Type == watch.Added:
+				added[pod.Name] = time.Now()
+			case event.Type == watch.Modified && pod.Status.Phase == corev1.PodRunning && startups[pod.Name] == 0:
+				startups[pod.Name] = time.Since(added[pod.Name]).Seconds()
+			case event.Type == watch.Deleted:
+				pods--
+			}
+			if pods == 0 {
+				break
+			}
+		}
+		done <- startups
+	}()
+	return done
+}
+
+// reportedStartups reads pods.csv.
+func reportedStartups(b *testing.B, dir string) map[string]float64 {
+	file, err := os.Open(filepath.Join(dir, "pods.csv"))
+	require.NoError(b, err)
+	defer file.Close()
+	rows, err := csv.NewReader(file).ReadAll()
+	require.NoError(b, err)
+	name, startup := slices.Index(rows[0], "name"), slices.Index(rows[0], "startup")
+	startups := map[string]float64{}
+	for _, row := range rows[1:] {
+		startups[row[name]], err = strconv.ParseFloat(row[startup], 64)
+		require.NoError(b, err)
+	}
+	return startups
+}
+
+func median(b *testing.B, values []float64) float64 {
+	value, err := stats.PercentileNearestRank(values, 50)
+	require.NoError(b, err)
+	return value
+}
