@@ -41,13 +41,7 @@ func title(r *results.Result) string {
 }
 
 func headline(r *results.Result) render.Headline {
-	var parts []string
-	for _, verdict := range results.Verdicts {
-		if n := r.Count(verdict); n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, verdict))
-		}
-	}
-	sentence := cmp.Or(strings.Join(parts, ", "), "no checks") + " in " + render.Seconds(r.Seconds)
+	sentence := r.Tally() + " in " + render.Seconds(r.Seconds)
 	if r.Strict && r.Count(results.Known) > 0 {
 		sentence += "; --strict fails known defects"
 	}

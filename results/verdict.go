@@ -1,5 +1,11 @@
 package results
 
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
 // Verdict is what the evidence says of a check.
 type Verdict string
 
@@ -32,6 +38,17 @@ func (r *Result) Count(verdict Verdict) int {
 		}
 	}
 	return count
+}
+
+// Tally counts the verdicts in words, gravest first: "2 known, 9 pass".
+func (r *Result) Tally() string {
+	var counts []string
+	for _, verdict := range Verdicts {
+		if count := r.Count(verdict); count > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count, verdict))
+		}
+	}
+	return cmp.Or(strings.Join(counts, ", "), "no checks")
 }
 
 // ExitStatus returns the status of the run as a whole. A run that is

@@ -160,22 +160,16 @@ func (r *Runner) end(session *drive.Session, err error) ([]results.Check, error)
 	if _, skipped := errors.AsType[drive.Skip](err); skipped {
 		err = nil
 	}
-	var tally results.Result
-	var seconds float64
+	var judged results.Result
 	session.View(func(suite *evidence.Suite) {
-		tally.Checks, seconds = r.judge.Checks(suite), suite.Last.Since(suite.First)
+		judged.Checks, judged.Seconds = r.judge.Checks(suite), suite.Last.Since(suite.First)
 	})
-	var counts []string
-	for _, verdict := range results.Verdicts {
-		if count := tally.Count(verdict); count > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", count, verdict))
-		}
-	}
+	outcome := judged.Tally()
 	if err != nil {
-		counts = append(counts, "stopped: "+err.Error())
+		outcome += ", stopped: " + err.Error()
 	}
-	session.Logf("%s (%.1f s)", strings.Join(counts, ", "), seconds)
-	return tally.Checks, err
+	session.Logf("%s (%.1f s)", outcome, judged.Seconds)
+	return judged.Checks, err
 }
 
 // Finish cleans up, judges the whole run and writes its reports. It returns the

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -50,13 +51,10 @@ func (c *claim) kubeconfig() string { return c.lock.Path() + ".kubeconfig" }
 // Clean removes the clusters of runs that have died, and never that of a live
 // one. With neither Docker nor Podman it does nothing.
 func Clean(progress io.Writer) error {
-	if progress == nil {
-		progress = io.Discard
-	}
 	found, _ := engines(context.Background())
 	var errs []error
 	for _, engine := range found {
-		errs = append(errs, engine.clean(progress))
+		errs = append(errs, engine.clean(cmp.Or(progress, io.Discard)))
 	}
 	return errors.Join(errs...)
 }

@@ -22,7 +22,7 @@ func (c *kindCluster) describe(ctx context.Context) (err error) {
 		return err
 	}
 	warnings, err := first.Run(ctx, nil, "sed -n '/strict decoding error/p' /var/log/kubelet.log")
-	if err := errors.Join(err, checkIgnoredFields(warnings, c.kubeletConfig)); err != nil {
+	if err := errors.Join(err, kubeletconfig.CheckObeyed(c.kubeletConfig, []byte(warnings))); err != nil {
 		return err
 	}
 	theirs, err := first.Run(ctx, nil, "cat "+bootIDPath)

@@ -6,6 +6,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,9 +47,7 @@ var _ interface {
 // Start returns a cluster that has every ability of package cluster. ctx limits
 // only the start; if it fails, nothing is left.
 func Start(ctx context.Context, options cluster.Options) (cluster.Cluster, error) {
-	if options.Progress == nil {
-		options.Progress = io.Discard
-	}
+	options.Progress = cmp.Or(options.Progress, io.Discard)
 	plan, err := newPlan(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("kind: %w", err)

@@ -60,13 +60,6 @@ func TestCheckVersion(t *testing.T) {
 	assert.ErrorContains(t, p.checkVersion("v1.37.0"), "--node-image")
 }
 
-func TestIgnoredFields(t *testing.T) {
-	const warning = `W0102 codec.go:94] "Using lenient decoding as strict decoding failed" ` +
-		`err="strict decoding error: unknown field \"ofKubeadm\", unknown field \"logging.verbose\""`
-	assert.NoError(t, checkIgnoredFields(warning, []byte("maxPods: 1\n")))
-	assert.ErrorContains(t, checkIgnoredFields(warning, []byte("logging:\n  verbose: 1\n")), `"logging.verbose"`)
-}
-
 func TestRebootSparesOnlyTheControlPlane(t *testing.T) {
 	const listing = `    1     0 systemd
    10     1 containerd-shim

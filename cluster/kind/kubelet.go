@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,20 +33,6 @@ func (c *kindCluster) configureKubelet(ctx context.Context, n *node, overrides [
 		return err
 	}
 	return n.write(ctx, kubeletConfigPath, "600", bytes.NewReader(config))
-}
-
-var unknownField = regexp.MustCompile(`unknown field \\"((?:[^\\]*\.)?([^\\.]+))\\"`)
-
-// checkIgnoredFields turns the kubelet's warning about a field of the user's
-// that it does not know into an error, or a typo would measure the default.
-// An older kubelet may also not know some of kubeadm's.
-func checkIgnoredFields(warnings string, userConfig []byte) error {
-	for _, match := range unknownField.FindAllStringSubmatch(warnings, -1) {
-		if bytes.Contains(userConfig, []byte(match[2]+":")) {
-			return fmt.Errorf("the kubelet ignores part of --kubelet-config: unknown field %q", match[1])
-		}
-	}
-	return nil
 }
 
 func (c *kindCluster) StartKubelet(ctx context.Context, name string, overrides []byte) error {

@@ -10,16 +10,14 @@ import (
 	"io"
 	"net"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/startline/startline/cluster"
+	"github.com/startline/startline/cluster/internal/nodes"
 )
-
-var programName = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // StartProgram runs it in the first node, whose network the API server uses.
 func (c *kindCluster) StartProgram(ctx context.Context, program cluster.Program) (cluster.Process, error) {
@@ -77,13 +75,10 @@ func (c *kindCluster) startProgram(ctx context.Context, n *node, program cluster
 
 // installProgram returns the path of the program's binary in the node.
 func (n *node) installProgram(ctx context.Context, program cluster.Program) (string, error) {
-	if !programName.MatchString(program.Name) {
-		return "", errors.New("its name is not a file name")
+	if err := nodes.CheckProgram(program); err != nil {
+		return "", err
 	}
 	for file, content := range program.Files {
-		if folder := "/etc/" + program.Name + "/"; !strings.HasPrefix(path.Clean(file), folder) {
-			return "", fmt.Errorf("%s is not below %s", file, folder)
-		}
 		if err := n.write(ctx, file, "600", bytes.NewReader(content)); err != nil {
 			return "", err
 		}

@@ -10,8 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/startline/startline/internal/observe"
 )
 
 // awaitSettled returns once a pod would start at once, and be the only one to.
@@ -27,12 +28,8 @@ func (c *kindCluster) awaitSettled(ctx context.Context) error {
 		func(ctx context.Context) error { return c.checkScheduler(ctx, pods) },
 		func(ctx context.Context) error { return checkDefaultNamespace(ctx, client) },
 	} {
-		var pending error
-		if wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 4*time.Minute, true, func(ctx context.Context) (bool, error) {
-			pending = step(ctx)
-			return pending == nil, nil
-		}) != nil {
-			return fmt.Errorf("the cluster did not settle: %w", pending)
+		if err := observe.Await(ctx, 4*time.Minute, "the cluster to settle", step); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"sync"
 	"syscall"
@@ -146,16 +145,4 @@ func (l *kubeletLog) since(since time.Time) io.Reader {
 	text := contents(l.file, from)
 	l.marks = append(l.marks, logMark{from + text.Size(), time.Now()})
 	return text
-}
-
-var strictDecodingError = regexp.MustCompile(`strict decoding error: (.*)"`)
-
-// configComplaint turns the kubelet's warning about a field that it does not
-// know into an error. Otherwise a typo would measure the default setting.
-func (l *kubeletLog) configComplaint() error {
-	text, err := io.ReadAll(contents(l.file, 0))
-	if match := strictDecodingError.FindSubmatch(text); match != nil {
-		return fmt.Errorf("the kubelet ignores part of --kubelet-config: %s", bytes.ReplaceAll(match[1], []byte(`\"`), []byte(`"`)))
-	}
-	return err
 }

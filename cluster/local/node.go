@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os/exec"
 	"slices"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/startline/startline/cluster"
 	"github.com/startline/startline/cluster/local/internal/sandbox"
+	"github.com/startline/startline/internal/kubeletconfig"
 )
 
 // Cluster is a control plane with real nodes.
@@ -93,7 +95,8 @@ func (n *node) start(ctx context.Context) error {
 	if err := n.awaitPodWatch(ctx); err != nil {
 		return err
 	}
-	return n.log.configComplaint()
+	log, err := io.ReadAll(contents(n.log.file, 0))
+	return errors.Join(err, kubeletconfig.CheckObeyed(n.plane.plan.kubeletConfig, log))
 }
 
 // assemble makes the machine: its network, its disk and the files on it.

@@ -8,23 +8,16 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/startline/startline/cluster"
+	"github.com/startline/startline/cluster/internal/nodes"
 )
 
 // StartProgram implements [cluster.ProgramHost].
 func (p *ControlPlane) StartProgram(_ context.Context, program cluster.Program) (cluster.Process, error) {
-	if problems := validation.IsDNS1123Label(program.Name); len(problems) > 0 {
-		return nil, fmt.Errorf("program name %q: %s", program.Name, problems[0])
-	}
-	for path := range program.Files {
-		if dir := "/etc/" + program.Name + "/"; !strings.HasPrefix(filepath.Clean(path), dir) {
-			return nil, fmt.Errorf("%s: file %s is not below %s", program.Name, path, dir)
-		}
+	if err := nodes.CheckProgram(program); err != nil {
+		return nil, err
 	}
 	if err := p.sandbox.WriteFiles(program.Files); err != nil {
 		return nil, err

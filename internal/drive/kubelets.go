@@ -101,8 +101,6 @@ func (s *Session) awaitKubelets(ctx context.Context) error {
 
 func (s *Session) awaitKubelet(ctx context.Context, node string) error {
 	return observe.Await(ctx, 2*time.Minute, "the restarted kubelet of node "+node, func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
 		return s.kubelet(node, "healthz").Do(ctx).Error()
 	})
 }

@@ -2,8 +2,10 @@
 package kubeletconfig
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -60,4 +62,18 @@ func Describe(layer []byte) (string, error) {
 	}
 	safe, err := Merge(layer, []byte("{staticPodURL: null, staticPodURLHeader: null}"))
 	return string(safe), err
+}
+
+var unknownField = regexp.MustCompile(`unknown field \\"((?:[^\\]*\.)?([^\\.]+))\\"`)
+
+// CheckObeyed turns a kubelet's warning about a field of the user's layer that it
+// does not know into an error, or a typo would measure the default. An older
+// kubelet may also not know some of kubeadm's.
+func CheckObeyed(layer, kubeletLog []byte) error {
+	for _, match := range unknownField.FindAllSubmatch(kubeletLog, -1) {
+		if bytes.Contains(layer, fmt.Appendf(nil, "%s:", match[2])) {
+			return fmt.Errorf("the kubelet ignores part of --kubelet-config: unknown field %q", match[1])
+		}
+	}
+	return nil
 }

@@ -80,3 +80,10 @@ func TestDescribeLeavesOutCredentials(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "maxPods: 2\n", described)
 }
+
+func TestOnlyTheUsersUnknownFieldsAreAnError(t *testing.T) {
+	log := []byte(`W0102 codec.go:94] "Using lenient decoding as strict decoding failed" ` +
+		`err="strict decoding error: unknown field \"ofKubeadm\", unknown field \"logging.verbose\""`)
+	assert.NoError(t, kubeletconfig.CheckObeyed([]byte("maxPods: 1\n"), log))
+	assert.ErrorContains(t, kubeletconfig.CheckObeyed([]byte("logging:\n  verbose: 1\n"), log), `"logging.verbose"`)
+}

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -55,6 +56,16 @@ process_start_time_seconds 17.5
 
 	failure = errors.New("refused")
 	assert.Equal(t, "refused", endpoint.Scrape(t.Context(), evidence.Before).Error)
+}
+
+func TestAwaitGivesUpOnAServerThatNeverAnswers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		err := Await(t.Context(), time.Second, "the server", func(ctx context.Context) error {
+			<-ctx.Done()
+			return ctx.Err()
+		})
+		assert.EqualError(t, err, "waiting for the server: context deadline exceeded")
+	})
 }
 
 func TestClockOffsetIsFoundFromWholeSeconds(t *testing.T) {

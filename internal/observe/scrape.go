@@ -9,7 +9,6 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"time"
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
@@ -18,10 +17,7 @@ import (
 	"github.com/startline/startline/evidence"
 )
 
-const (
-	processStart  = "process_start_time_seconds"
-	scrapeTimeout = 30 * time.Second
-)
+const processStart = "process_start_time_seconds"
 
 // Endpoint is a source of metrics in Prometheus's text format.
 type Endpoint struct {
@@ -55,7 +51,7 @@ func Get(client *http.Client, url string) func(context.Context) ([]byte, error) 
 
 // Scrape reads an endpoint once. A failure is evidence too.
 func (e Endpoint) Scrape(ctx context.Context, stage evidence.Stage) *evidence.Scrape {
-	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	scrape := &evidence.Scrape{Sent: evidence.Now(), Target: e.Target, Node: e.Node, Stage: stage}
 	text, err := e.Fetch(ctx)

@@ -168,13 +168,3 @@ func (f *follower[L]) list(ctx context.Context) (string, error) {
 		return page.GetResourceVersion(), nil
 	}
 }
-
-// Sleep waits for a time, or returns the cause of ctx's end.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
