@@ -44,6 +44,8 @@ type KueueLoad struct {
 	Spread bool `json:"spread,omitempty"`
 	// Flood says that so many of its pods are admitted at once that the watches fall behind.
 	Flood bool `json:"flood,omitempty"`
+	// Replaced says that it is one pod group, whose last pod comes late and takes the place of its first.
+	Replaced bool `json:"replaced,omitempty"`
 	// Held says that its ClusterQueues have no quota until a [QuotaRelease].
 	Held bool `json:"held,omitempty"`
 	// PatchFailure is the HTTP status with which the patches that remove its last

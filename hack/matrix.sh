@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 kubelets=${KUBELETS:-v1.34.4 v1.35.0 v1.35.12 v1.36.8 v1.37.2}
 out=${OUT:-_artifacts/matrix-$(date -u +%Y-%m-%dT%H-%M-%SZ)}
-[ $# -gt 0 ] || set -- --profile full probes sli restart slo
+[ $# -gt 0 ] || set -- probes sli restart priority slo -f examples/kubelet-defects.yaml
 hack/setup.sh jq
 
 status=0 results=()

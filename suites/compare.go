@@ -117,7 +117,7 @@ func (d Duel) alternate(sides []*Runner, suite Suite, order *rand.Rand) {
 		if suite.stagger == nil {
 			err = inTurn(contenders, pair == 0)
 		} else {
-			err = atOnce(contenders, pair == 0, suite.stagger(d.Base))
+			err = together(contenders, pair == 0, suite.stagger(d.Base))
 		}
 		if pair == pairs && extensions > 0 && err == nil && !d.Settled(sides[0].result(), sides[1].result()) {
 			pairs, extensions = pairs+d.Pairs/2, extensions-1
@@ -153,8 +153,8 @@ func inTurn(contenders []*contender, warmUp bool) error {
 	return nil
 }
 
-// atOnce clears both sides first, so that the last pair's pods can go with their clusters.
-func atOnce(contenders []*contender, warmUp bool, stagger time.Duration) error {
+// together clears both sides first, so that the last pair's pods can go with their clusters.
+func together(contenders []*contender, warmUp bool, stagger time.Duration) error {
 	var drains, rounds errgroup.Group
 	for _, c := range contenders {
 		drains.Go(c.drain)

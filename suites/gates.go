@@ -110,6 +110,7 @@ func fullGates(s GatesSettings) [][]gates.Load {
 		{{Name: "groups", Pods: 80, Rate: 40, Group: 4, Gate: topology, Thresholds: batched}},
 		{{Name: "jobs", Pods: 100, Rate: 40, Group: 5, Gate: elastic, Thresholds: batched}},
 		{{Name: "refused", Pods: 5, Patch: gates.Refused}, {Name: "refused", Pods: 5, Patch: gates.Refused, Gate: topology}},
+		{{Name: "replaced", Pods: 3, Group: 2, Replaced: true}},
 		{{Name: "running", Pods: 60, Rate: 4, Run: true, Thresholds: prompt}},
 	}
 }

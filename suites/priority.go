@@ -15,8 +15,6 @@ var prioritySuite = Suite{
 	Name:      "priority",
 	Summary:   "How much sooner high-priority pods are back after a reboot, and that critical pods preempt.",
 	scenarios: priorityScenarios,
-	// A container's age matters only if it outlives the kubelet.
-	attention: drive.Attention{AnyAge: true},
 	drive: func(ctx context.Context, session *drive.Session, _ Settings) error {
 		return session.Preempt(ctx)
 	},
@@ -38,7 +36,9 @@ func priorityScenarios(s Settings) []workloads.Scenario {
 	created := func(name string, priorities ...int32) workloads.Scenario {
 		return workloads.Scenario{
 			Name: name, Pods: pick(s.Profile, 5, 20), Order: workloads.Sequential, Restarts: reboots,
-			Matrix: workloads.Matrix{Priority: priorities, KubeletRestart: []workloads.Restart{workloads.Reboot}},
+			// A container's age matters only if it outlives the kubelet.
+			RestartAge: atOnce,
+			Matrix:     workloads.Matrix{Priority: priorities, KubeletRestart: []workloads.Restart{workloads.Reboot}},
 		}
 	}
 	highestLast := created("priority", 1, 1000, 1000000)

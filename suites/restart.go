@@ -1,6 +1,8 @@
 package suites
 
 import (
+	"time"
+
 	"github.com/startline/startline/checks"
 	"github.com/startline/startline/checks/restart"
 	"github.com/startline/startline/internal/drive"
@@ -22,12 +24,15 @@ var recoveryThreshold = checks.Check{
 	Summary: "The median recovery is within the probe period and 10 s or, after a reboot, 60 s, with 95% confidence.",
 }
 
+// atOnce is the RestartAge that waits for nothing.
+const atOnce = workloads.Duration(time.Millisecond)
+
 func restartScenarios(s Settings) []workloads.Scenario {
 	every := []workloads.Restart{workloads.Graceful, workloads.Kill, workloads.Reboot}
 	restarts := pick(s.Profile, every[:1], every)
 	period := pick(s.Profile, secs(2), secs(5))
-	// Five pods are the fewest that bound a median.
-	running := workloads.Scenario{Name: "restart", Pods: 5, Include: []workloads.Matrix{
+	// Five pods are the fewest that bound a median. The slowest to start come first, and so age first.
+	running := workloads.Scenario{Name: "restart", Pods: 5, Order: workloads.Sequential, Include: []workloads.Matrix{
 		{KubeletRestart: restarts, Probe: []workloads.Probe{workloads.Startup}, ProbePeriod: period, Sidecars: []int{1}},
 		// A lapse of readiness lasts as long as one probe, and exec is the slowest.
 		{KubeletRestart: restarts, Probe: []workloads.Probe{workloads.Readiness}, ProbePeriod: period, ProbeHandler: []workloads.ProbeHandler{workloads.Exec}},
@@ -39,7 +44,10 @@ func restartScenarios(s Settings) []workloads.Scenario {
 		workloads.Matrix{KubeletRestart: restarts},
 		workloads.Matrix{KubeletRestart: restarts, Probe: []workloads.Probe{workloads.AllProbes}, ProbePeriod: period},
 	)
-	return []workloads.Scenario{running, {Name: "midway", Pods: 2, Include: []workloads.Matrix{
+	young := workloads.Scenario{Name: "young", Pods: 3, RestartAge: atOnce, Matrix: workloads.Matrix{
+		KubeletRestart: every[:1], Probe: []workloads.Probe{workloads.AllProbes}, ProbePeriod: secs(2),
+	}}
+	return []workloads.Scenario{running, young, {Name: "midway", Pods: 2, Include: []workloads.Matrix{
 		{KubeletRestart: restarts, RestartWhen: []workloads.RestartWhen{workloads.WhenPulling}, ImageSize: mebibytes(10)},
 		{KubeletRestart: restarts, RestartWhen: []workloads.RestartWhen{workloads.WhenInitializing}, InitContainers: []int{1}, InitRuntime: secs(4)},
 	}}}

@@ -35,9 +35,9 @@ func mebibytes(sizes ...workloads.Bytes) []workloads.Bytes {
 }
 
 func sliScenarios(s Settings) []workloads.Scenario {
-	// A low rate keeps the node, and so both watches, prompt.
+	// A low rate keeps the node, and so both watches, prompt. The slowest pods come first.
 	mixed := workloads.Scenario{
-		Name: "sli", Pods: pick(s.Profile, 2, 3), Rate: workloads.DefaultRate() / 2,
+		Name: "sli", Pods: pick(s.Profile, 2, 3), Rate: workloads.DefaultRate() / 2, Order: pick(s.Profile, workloads.Sequential, workloads.Interleaved),
 		Matrix: workloads.Matrix{InitContainers: pick(s.Profile, []int{3, 1, 0}, []int{5, 3, 2, 1, 0}), InitRuntime: pick(s.Profile, secs(1), secs(2))},
 		Include: []workloads.Matrix{
 			{ImageSize: pick(s.Profile, mebibytes(20), mebibytes(1))},
@@ -70,6 +70,8 @@ func sliScenarios(s Settings) []workloads.Scenario {
 		{Name: "failed-then-cached", Pods: 2, Rate: 1, Matrix: workloads.Matrix{
 			ImageSize: mebibytes(5), PullFailures: []int{1}, ImageCache: []workloads.ImageCache{workloads.Shared},
 		}},
+		// The first container has ended before the last has started.
+		{Name: "short-lived", Pods: 3, Rate: 1, Matrix: workloads.Matrix{Containers: []int{3}, Runtime: secs(0.001)}},
 		{Name: "together", Pods: 3, Matrix: workloads.Matrix{
 			ImageSize: mebibytes(20), ImagePulls: []workloads.ImagePulls{workloads.Serial, workloads.Parallel},
 		}},

@@ -13,6 +13,7 @@ type Case struct {
 	Params Params `json:"params"`
 
 	Containers     int      `json:"containers,omitempty"`
+	Runtime        Duration `json:"runtime,omitempty"`
 	InitContainers int      `json:"initContainers,omitempty"`
 	InitRuntime    Duration `json:"initRuntime,omitempty"`
 	Sidecars       int      `json:"sidecars,omitempty"`
@@ -166,6 +167,9 @@ const (
 
 // Restarts reports whether the case's pods live through a restart.
 func (c Case) Restarts() bool { return c.KubeletRestart != "" && c.KubeletRestart != NoRestart }
+
+// Exits reports whether the pods' main containers end by themselves.
+func (c Case) Exits() bool { return c.Runtime > 0 }
 
 // Pulls reports whether the case has an image other than the witness's.
 func (c Case) Pulls() bool { return c.ImageSize > 0 || c.InitImageSize > 0 && c.InitContainers > 0 }

@@ -30,6 +30,7 @@ func (s Scenario) WithDefaults() Scenario {
 	s.Resident = cmp.Or(s.Resident, 100)
 	s.Order = cmp.Or(s.Order, Interleaved)
 	s.Restarts = cmp.Or(s.Restarts, 1)
+	s.RestartAge = cmp.Or(s.RestartAge, Duration(AgeAtRestart))
 	s.Timeout = cmp.Or(s.Timeout, 60*second)
 	return s
 }

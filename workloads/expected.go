@@ -2,8 +2,8 @@ package workloads
 
 import "time"
 
-// AgeAtRestart is how old Ready pods are when a restart comes. From 1.35 a
-// kubelet keeps the readiness of only those containers that are so old.
+// AgeAtRestart is the default of [Scenario.RestartAge]. From 1.35 a kubelet keeps
+// the readiness of only those containers that are so old.
 const AgeAtRestart = 10 * time.Second
 
 const (
@@ -120,7 +120,7 @@ func (s Scenario) Expected(nodes int) time.Duration {
 			uptime = period + kubeletComesBack
 			took += b.Expected(cases, nodes) + time.Duration(s.Restarts)*uptime
 			if b.When == WhenReady {
-				took += AgeAtRestart
+				took += time.Duration(s.RestartAge)
 			}
 		}
 		total += took + plainStart + time.Duration(ceilDiv(len(b.Pods), nodes))*deletionPerPod

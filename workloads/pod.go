@@ -96,6 +96,12 @@ func (c Case) witnessSpec(o PodOptions) corev1.PodSpec {
 	for i := 2; i <= c.Containers; i++ {
 		spec.Containers = append(spec.Containers, witnessContainer(fmt.Sprint(MainContainer, "-", i), o.WitnessImage))
 	}
+	if c.Exits() {
+		spec.RestartPolicy = corev1.RestartPolicyNever
+		for i := range spec.Containers {
+			spec.Containers[i].Args = []string{"-run=" + c.Runtime.String()}
+		}
+	}
 	return spec
 }
 

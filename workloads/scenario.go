@@ -32,6 +32,9 @@ type Scenario struct {
 	Order Order `json:"order,omitempty"`
 	// Restarts is how often a case's kubeletRestart is repeated. Default: 1.
 	Restarts int `json:"restarts,omitempty" min:"1" max:"100"`
+	// RestartAge is how old Ready containers are when a restart comes. A kubelet takes those
+	// under 10s for new ones. Default: 10s.
+	RestartAge Duration `json:"restartAge,omitempty" min:"1ms" max:"24h"`
 	// Timeout is how long a pod may take beyond what its case explains. Default: 60s.
 	Timeout Duration `json:"timeout,omitempty" min:"1s" max:"24h"`
 	// Matrix is the values of each dimension; every combination is a case. Default: one plain pod.
@@ -66,6 +69,8 @@ const (
 type Matrix struct {
 	// Containers is the number of main containers. Default: 1.
 	Containers []int `json:"containers,omitempty" min:"1" max:"50"`
+	// Runtime is how long the main containers run before they exit for good. Default: until the pod is deleted.
+	Runtime []Duration `json:"runtime,omitempty" min:"1ms" max:"24h"`
 	// InitContainers is the number of init containers that run and exit.
 	InitContainers []int `json:"initContainers,omitempty" min:"0" max:"50"`
 	// InitRuntime is how long each init container runs. Default: 1s.

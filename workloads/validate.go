@@ -48,6 +48,9 @@ func (s Scenario) problems() problems {
 	if s.Restarts > 1 && !slices.ContainsFunc(cases, Case.Restarts) {
 		ps.add("restarts", "has no effect without kubeletRestart in the matrix")
 	}
+	if s.RestartAge != Duration(AgeAtRestart) && !slices.ContainsFunc(cases, Case.Restarts) {
+		ps.add("restartAge", "has no effect without kubeletRestart in the matrix")
+	}
 	ps.checkMatrix("matrix", s.Matrix, s.Template != nil)
 	for i, m := range s.Include {
 		ps.checkMatrix(element("include", i), m, s.Template != nil)
@@ -124,6 +127,9 @@ var conflicts = []struct {
 	}},
 	{"restartWhen", "initializing needs initContainers", func(c Case) bool {
 		return c.RestartWhen == WhenInitializing && c.InitContainers == 0
+	}},
+	{"runtime", "a pod that exits can have no probe and no kubeletRestart", func(c Case) bool {
+		return c.Exits() && (c.Probes() != nil || c.Restarts())
 	}},
 	{"pullFailures", "a cached image is not pulled, so no pull can fail", func(c Case) bool {
 		return c.PullFailures > 0 && c.ImageCache == Cached

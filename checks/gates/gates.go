@@ -13,6 +13,7 @@ import (
 const (
 	metricMissing      = "gate-metric-missing"
 	metricRounded      = "gate-metric-rounded"
+	replacementLate    = "gate-metric-replacement-from-admission"
 	failedPatchCounted = "gate-metric-counts-failed-patch"
 )
 
@@ -21,7 +22,7 @@ const Admission workloads.Measure = "admission"
 
 // Rubric is the checks and the measures of the gates suite.
 var Rubric = checks.Rubric{
-	Checks: []checks.Check{NoneStuck, HeldByQuota, MetricCount, MetricValue, MetricAccuracy},
+	Checks: []checks.Check{NoneStuck, HeldByQuota, MetricCount, MetricValue, MetricAccuracy, MetricReplacement},
 	Measures: []checks.Measure{
 		checks.PerPod(Admission, admission),
 		checks.PerPod(workloads.MeasureGateRemoval, gateRemoval),
@@ -48,6 +49,9 @@ func gateRemoval(pod *evidence.Pod) (checks.Sample, bool) {
 	if admitted.Late || !removal.Reached() && len(pod.State.Gates) == 0 {
 		// One end was missed, so all that is known is that it fits in the pod's life.
 		return checks.Sample{Censored: true, Bounds: checks.Interval{Hi: checks.Elapsed(pod.Due, removal, 0).Bounds.Hi}}, true
+	}
+	if load.Replaced {
+		admitted.At = max(admitted.At, pod.Seen.At)
 	}
 	return checks.Elapsed(admitted.At, removal, pod.Batch.Until()), true
 }

@@ -50,7 +50,7 @@ var MetricCount = checks.Check{
 var MetricValue = checks.Check{
 	ID:      "gate.metric-value",
 	Summary: "The histogram's sum and buckets agree with our times, taken from the same condition time.",
-	Judge: perReading(func(c *evidence.Case) bool { return queued(c) && !loadOf(c).Flood }, func(r reading) checks.Finding {
+	Judge: perReading(func(c *evidence.Case) bool { return queued(c) && !loadOf(c).Flood && !loadOf(c).Replaced }, func(r reading) checks.Finding {
 		if r.tolerance().PastCap() {
 			return r.tolerance().TooNoisy()
 		}
@@ -104,6 +104,37 @@ var MetricAccuracy = checks.Check{
 		default:
 			return checks.Pass("%s", figures).Exposing(metricRounded)
 		}
+	}),
+}
+
+// MetricReplacement allows each sample the second that a rounded start can add.
+var MetricReplacement = checks.Check{
+	ID:      "gate.metric-replacement",
+	Summary: "A pod that replaces another in an admitted group is not charged for the time before it existed.",
+	Judge: perReading(func(c *evidence.Case) bool { return queued(c) && loadOf(c).Replaced }, func(r reading) checks.Finding {
+		if r.removals < r.load.Pods {
+			return checks.Inconclusive("only %d of %d gates were removed: see gate.none-stuck", r.removals, r.load.Pods)
+		}
+		s := r.series[0]
+		var expected []checks.Interval
+		for _, removal := range s.removals {
+			waited := min(removal.sinceAdmission, removal.sinceArrival)
+			expected = append(expected, checks.Interval{Lo: waited, Hi: waited + 1}.Widen(removal.tolerance.Reach()))
+		}
+		mismatch := checks.Mismatch(s.reported, expected)
+		if mismatch == "" {
+			if s.agrees(checks.Tolerance.Reach) {
+				return checks.Inconclusive("the replacement came too soon after the admission to tell the two apart: use a quieter machine")
+			}
+			return checks.Pass("the %d samples have %s in all, expected %s", r.removals, checks.Seconds(s.reported.Sum), stat.Sum(expected)).Exposing(replacementLate)
+		}
+		found := checks.Fail("%s gained %s", s.labels, mismatch).See("the scrapes of kueue")
+		if last := s.removals[len(s.removals)-1]; s.agrees(checks.Tolerance.Reach) {
+			found.Message += fmt.Sprintf(": a replacement that waited %s was timed from its group's admission, as %s",
+				checks.Seconds(last.sinceArrival), checks.Seconds(last.sinceCondition))
+			return found.ExplainedBy(replacementLate)
+		}
+		return found
 	}),
 }
 

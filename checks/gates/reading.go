@@ -41,7 +41,9 @@ type removal struct {
 	// sinceAdmission is from when the watch showed the Workload admitted, and
 	// sinceCondition from the time in its condition.
 	sinceAdmission, sinceCondition float64
-	tolerance                      checks.Tolerance
+	// sinceArrival is from when the watch first showed the pod.
+	sinceArrival float64
+	tolerance    checks.Tolerance
 }
 
 // perReading makes a check's Judge from a function of one reading.
@@ -130,6 +132,7 @@ func (r *reading) expect(pod *evidence.Pod, clusterQueue string) {
 			series.removals = append(series.removals, removal{
 				sinceAdmission: removed.At.Since(admitted.At),
 				sinceCondition: removed.At.Since(admitted.Since) + run.Clocks[node].Offset,
+				sinceArrival:   removed.At.Since(pod.Seen.At),
 				tolerance:      checks.ToleranceAt(run, node, admitted.At, removed.At),
 			})
 			r.removals++

@@ -35,6 +35,7 @@ var Rubric = checks.Rubric{
 const (
 	resetsReadiness     = "restart-resets-readiness"
 	repeatsStartupProbe = "restart-repeats-startup-probe"
+	resetsYoung         = "restart-resets-young-containers"
 	strandsCrashed      = "restart-strands-crashed-container"
 )
 

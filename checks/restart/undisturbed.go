@@ -87,6 +87,11 @@ func staysReady(e evidence.Episode) *checks.Finding {
 	return explain(e, found, resetsReadiness, back, forgotten)
 }
 
+// young reports whether the next kubelet may take the pod's containers for new ones.
+func young(e evidence.Episode) bool {
+	return e.Up.Since(e.Pod.Started.At) < workloads.AgeAtRestart.Seconds()
+}
+
 // explain gives a failure to a defect that is over, by some event, within some
 // periods of the probes' first tick. That may itself come a period after the
 // kubelet took up its pods, and may be what makes it forget.
@@ -97,6 +102,8 @@ func explain(e evidence.Episode, failure checks.Finding, defect string, over evi
 	}
 	limit := took.At.Add((1+periods)*e.Pod.LongestPeriod() + syncSlack)
 	switch tolerance := checks.ToleranceAt(e.Pod.Batch.Suite.Run, e.Node, limit, over.At); {
+	case over.At <= limit && young(e):
+		return new(failure.ExplainedBy(defect).ExplainedBy(resetsYoung))
 	case over.At <= limit:
 		return new(failure.ExplainedBy(defect))
 	case over.Late:

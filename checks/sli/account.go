@@ -24,7 +24,8 @@ func windowsOf(batch *evidence.Batch) []*window {
 	var windows []*window
 	byNode := map[string]*window{}
 	for _, pod := range batch.Pods {
-		if pod.Node == "" {
+		// A restart's control comes after both scrapes, and to another kubelet process.
+		if pod.Node == "" || pod.Role == evidence.RestartControl {
 			continue
 		}
 		w := byNode[pod.Node]

@@ -22,6 +22,8 @@ const (
 	negativeAfterFailure  = "sli-negative-after-failed-pull"
 	subtractsTwice        = "sli-subtracts-twice-after-failed-pull"
 	sampleLate            = "sli-sample-late"
+	startRounded          = "sli-start-rounded"
+	missesShortLived      = "sli-misses-short-lived"
 	countedTwice          = "pod-start-counted-twice"
 	sandboxZero           = "sandbox-duration-zero"
 )

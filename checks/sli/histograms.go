@@ -63,6 +63,9 @@ func (s started) afterArrival(earliest, latest evidence.Time) checks.Interval {
 }
 
 func podStart(w *window) []checks.Finding {
+	if slices.ContainsFunc(w.pods, func(pod *evidence.Pod) bool { return pod.Spec().Exits() }) {
+		return nil // Such a pod may go from Pending straight to Succeeded.
+	}
 	running := func(p started) []checks.Interval {
 		// A pod is Running once each main container has been started.
 		return []checks.Interval{p.afterArrival(p.Due.Add(p.LastStart), p.Started.At)}

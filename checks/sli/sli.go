@@ -22,8 +22,10 @@ var Rubric = checks.Rubric{
 		{ID: "sli.stateful-excluded", Summary: "The SLI leaves out stateful pods, and counts those with stateless volumes.", Judge: perCase(aboutVolumes, judgeSLI)},
 		{ID: "sli.unschedulable-excluded", Summary: "The SLI leaves out pods that could not be scheduled at once.", Judge: perCase(aboutHolds, judgeSLI)},
 		{ID: "sli.counted-once", Summary: "Each pod that starts gives exactly one sample.", Judge: perCase(scraped, judgeCount)},
+		{ID: "sli.short-lived", Summary: "A pod gives its sample even if a container has ended before all are seen running.", Judge: perCase(exits, judgeShortLived)},
 		{ID: "sli.total", Summary: "The total histogram has each pod's whole time, from creation until its sample is taken.", Judge: perCase(scraped, judgeTotal)},
-		{ID: "sli.timely", Summary: "The sample is taken when the watch shows the pod started.", Judge: perSuite("samples", timeliness)},
+		{ID: "sli.timely", Summary: "The sample is taken when the watch shows the pod started.", Judge: perSuite("samples", eachSample(judgeTimely))},
+		{ID: "sli.accuracy", Summary: "A sample counts from when its pod was really created.", Judge: perSuite("samples", eachSample(judgeAccuracy))},
 		{ID: "sli.pod-start", Summary: "The pod-start histogram has one sample a pod, from its arrival until it runs.", Judge: perSuite("scrapes", podStart)},
 		{ID: "sli.sandbox", Summary: "The sandbox histogram has one sample a pod, of a length that a sandbox can take.", Judge: perSuite("scrapes", sandbox)},
 		{ID: "sli.image-pull", Summary: "The image-pull histogram has one sample a pull, of that pull's length.", Judge: perSuite("scrapes", imagePull)},
@@ -41,10 +43,12 @@ var Rubric = checks.Rubric{
 }
 
 // scraped leaves out pods that meet a restart on their way up, which a kubelet
-// rightly does not count.
+// rightly does not count, and those that exit, which have a check of their own.
 func scraped(c *evidence.Case) bool {
-	return checks.Witnessed(c) && (!c.Spec.Restarts() || c.Spec.RestartWhen == workloads.WhenReady)
+	return checks.Witnessed(c) && !exits(c) && (!c.Spec.Restarts() || c.Spec.RestartWhen == workloads.WhenReady)
 }
+
+func exits(c *evidence.Case) bool { return c.Spec.Exits() }
 
 // specified leaves out sidecars, of which the SLO says nothing.
 func specified(c *evidence.Case) bool { return scraped(c) && c.Spec.Sidecars == 0 }

@@ -15,6 +15,27 @@ func judgeCount(a *account) checks.Finding {
 	return checks.Pass("kubelet took one sample of each pod")
 }
 
+func judgeShortLived(a *account) checks.Finding {
+	var ended int64
+	for _, pod := range a.pods {
+		if pod.State.Container(evidence.MainContainer).Exited {
+			ended++
+		}
+	}
+	found := judgeCount(a)
+	switch missing := int64(len(a.pods)) - a.total.Count; {
+	case missing > 0 && !countsAny(a.batch):
+		return checks.Inconclusive("the SLI has no sample of the control either, so it may count nothing at all")
+	case missing > 0 && missing <= ended && a.sli.Count <= a.total.Count:
+		found.Message += ": it waits to see every container running"
+		return found.ExplainedBy(missesShortLived)
+	case missing == 0 && slices.ContainsFunc(a.pods, func(pod started) bool { return !pod.Ready.Reached() }):
+		// With no probe, a pod is Ready just when all its containers are running.
+		return found.Exposing(missesShortLived)
+	}
+	return found
+}
+
 // moments lists the totals that the kubelet may have sampled: first the right
 // one, and then those of a sample that waited for the node's next pod event.
 func (s started) moments() []checks.Interval {
@@ -79,12 +100,34 @@ func judgeTotal(a *account) checks.Finding {
 	})
 }
 
-func timeliness(w *window) []checks.Finding {
-	var parts []checks.Finding
-	for _, a := range w.accounts(func(*evidence.Pod) bool { return true }) {
-		parts = append(parts, a.finding(func(a *account) checks.Finding { return a.timed(judgeTimely) }))
+// eachSample judges the time of every sample of a window, whatever its case.
+func eachSample(judge func(*account) checks.Finding) func(*window) []checks.Finding {
+	return func(w *window) (parts []checks.Finding) {
+		for _, a := range w.accounts(func(pod *evidence.Pod) bool { return !pod.Spec().Exits() }) {
+			parts = append(parts, a.finding(func(a *account) checks.Finding { return a.timed(judge) }))
+		}
+		return parts
 	}
-	return parts
+}
+
+// judgeAccuracy counts from the create request, where the other checks take the
+// kubelet's rounded start as given.
+func judgeAccuracy(a *account) checks.Finding {
+	rounded, _, mismatch := a.totals()
+	truth := make([]checks.Interval, len(rounded))
+	for i, pod := range a.pods {
+		// The API server stamped the pod between our request and our watch's first sight of it.
+		created := checks.Interval{Lo: pod.Sent.Since(pod.Created), Hi: pod.Seen.At.Since(pod.Created)}
+		truth[i] = rounded[i].Minus(created.Plus(stat.Exactly(pod.Clock().Offset)))
+	}
+	how := checks.Mismatch(a.total, truth)
+	switch {
+	case how == "":
+		return checks.Pass("kubelet reported %.2f s, expected %s", a.total.Sum, stat.Sum(truth))
+	case mismatch == "":
+		return checks.Fail("kubelet reported %s: it counted from the creationTimestamp, which is cut to whole seconds", how).ExplainedBy(startRounded)
+	}
+	return checks.Fail("kubelet reported %s", how)
 }
 
 func judgeTimely(a *account) checks.Finding {

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/startline/startline/results"
 )
@@ -35,11 +36,26 @@ type Check struct {
 	Evidence string `json:"evidence,omitempty"`
 }
 
-// racyCheck shows its known defect only when the kubelet loses a race.
-const racyCheck = "sli.timely"
+// byChance reports whether a check shows its known defect only in some runs of the same build.
+func byChance(check Key) bool {
+	has := func(param string) bool { return strings.Contains(check.Label, param) }
+	switch check.Name {
+	case "sli.timely", "sli.short-lived": // the kubelet must lose a race
+		return true
+	case "sli.accuracy": // some pod must come well after the turn of a second
+		return true
+	case "probe.prompt": // a young kubelet first sleeps at random
+		return !has("kubeletAge=settled")
+	case "restart.stays-ready": // a lapse of readiness alone can be too short for the API to show
+		return has("probe=readiness")
+	case "gate.metric-count", "gate.metric-value": // a patch must meet a conflict
+		return has("gate=topology") && has("group=")
+	}
+	return false
+}
 
 // ChangeOf says what it means that a check went from one verdict to another.
-func ChangeOf(id string, base, head results.Verdict) Change {
+func ChangeOf(check Key, base, head results.Verdict) Change {
 	holds := func(v results.Verdict) bool { return v == results.Pass || v == results.Known }
 	missing := func(v results.Verdict) bool { return v == results.Skip || v == Absent }
 	switch {
@@ -47,7 +63,7 @@ func ChangeOf(id string, base, head results.Verdict) Change {
 		return Unsettled
 	case base == results.Fail && head == results.Fail:
 		return StillFailing
-	case base == head, missing(base) && missing(head), id == racyCheck && holds(base) && holds(head):
+	case base == head, missing(base) && missing(head), byChance(check) && holds(base) && holds(head):
 		return Same
 	case head == results.Fail, base == results.Pass && head == results.Known:
 		return Broken
@@ -62,7 +78,7 @@ func ChangeOf(id string, base, head results.Verdict) Change {
 func compareChecks(base, head *results.Result) (checks []Check, same int) {
 	checks = []Check{}
 	add := func(check results.Check, was, is results.Verdict) {
-		if change := ChangeOf(check.ID, was, is); change != Same {
+		if change := ChangeOf(KeyOf(check.ID, check.Subject), was, is); change != Same {
 			checks = append(checks, Check{check.ID, check.Subject, was, is, change, check.Message, check.Evidence})
 		} else if is != results.Skip && is != Absent {
 			same++

@@ -118,8 +118,15 @@ func TestCheckChanges(t *testing.T) {
 			}
 			return r
 		}
-		assert.Equal(t, test.change, ChangeOf(test.id, test.base, test.head), test)
+		assert.Equal(t, test.change, ChangeOf(Key{Name: test.id}, test.base, test.head), test)
 		assert.Equal(t, test.status, compared(t, side(test.base), side(test.head), true).ExitStatus(), test)
+	}
+}
+
+func TestOnlyASettledKubeletsLateProbeIsABreak(t *testing.T) {
+	for age, change := range map[string]Change{"young": Same, "settled": Broken} {
+		check := Key{Suite: "probes", Name: "probe.prompt", Label: "kubeletAge=" + age + ",probe=startup"}
+		assert.Equal(t, change, ChangeOf(check, results.Pass, results.Known), age)
 	}
 }
 

@@ -60,11 +60,12 @@ func (b *batch) launch(ctx context.Context) error {
 	return cmp.Or(releases.Wait(), err)
 }
 
-// needsControl reports whether the SLI should count none of the batch's pods.
+// needsControl reports whether the SLI may count none of the batch's pods.
 // One that it must count then shows that it counts at all.
 func (b *batch) needsControl() bool {
 	return b.attention.Histograms && !slices.ContainsFunc(b.Pods, func(slot workloads.Slot) bool {
-		return !b.cases[slot.Case].Stateful() && !b.cases[slot.Case].Held()
+		c := b.cases[slot.Case]
+		return !c.Stateful() && !c.Held() && !c.Exits()
 	})
 }
 

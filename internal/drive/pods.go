@@ -94,7 +94,7 @@ func (s *Session) Drain(ctx context.Context) error {
 	if len(s.resident) == 0 {
 		return nil
 	}
-	if err := s.deletePods(ctx, s.resident); err != nil {
+	if err := s.DeletePods(ctx, s.resident); err != nil {
 		return err
 	}
 	timeout := deletionPatience + time.Duration(len(s.resident)/len(s.Info.Nodes))*time.Second
@@ -109,7 +109,8 @@ func (s *Session) Drain(ctx context.Context) error {
 	return s.removeImages(ctx)
 }
 
-func (s *Session) deletePods(ctx context.Context, names []string) error {
+// DeletePods asks for some pods to be deleted, and does not wait for them to go.
+func (s *Session) DeletePods(ctx context.Context, names []string) error {
 	// A user's own pod may ask for a long grace period, which would only be waited out.
 	options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))}
 	if err := Each(ctx, names, func(ctx context.Context, name string) error {

@@ -59,9 +59,12 @@ func (s *Session) Preempt(ctx context.Context) error {
 	bind := create(Launch{Pod: critical, Case: id, Role: evidence.Critical})
 	// The kubelet admits pods by their creationTimestamp, which has whole seconds.
 	nextSecond := func(ctx context.Context) error {
-		var replied evidence.Time
-		s.View(func(suite *evidence.Suite) { replied = suite.Pod(victim.Name).Replied })
-		return sleepUntil(ctx, replied.Add(1))
+		var turn evidence.Time
+		s.View(func(suite *evidence.Suite) {
+			clock := suite.Run.Clocks[node]
+			turn = suite.Pod(victim.Name).Created.Add(1 - clock.Offset + clock.Error)
+		})
+		return sleepUntil(ctx, turn)
 	}
 	if err := inTurn(ctx,
 		create(Launch{Pod: victim, Role: evidence.Victim}), await(victim, started), nextSecond,

@@ -78,11 +78,8 @@ func isMidway(pod *evidence.Pod, when workloads.RestartWhen) bool {
 	})
 }
 
-// awaitAge waits until the kubelet that starts next will count every container as old.
+// awaitAge waits until every container is as old as the scenario asks.
 func (b *batch) awaitAge(ctx context.Context) error {
-	if b.attention.AnyAge {
-		return nil
-	}
 	var youngest evidence.Time
 	b.viewPods(func(pod *evidence.Pod) {
 		youngest = max(youngest, pod.Started.At)
@@ -90,7 +87,7 @@ func (b *batch) awaitAge(ctx context.Context) error {
 			youngest = max(youngest, episodes[len(episodes)-1].Recovered().At)
 		}
 	})
-	return sleepUntil(ctx, youngest.Add(workloads.AgeAtRestart.Seconds()))
+	return sleepUntil(ctx, youngest.Add(b.spec.RestartAge.Seconds()))
 }
 
 func (b *batch) viewPods(read func(*evidence.Pod)) {
@@ -120,7 +117,7 @@ func (b *batch) startControls(ctx context.Context) (err error) {
 
 // removeControls keeps many restarts from filling the nodes.
 func (b *batch) removeControls(ctx context.Context) error {
-	if err := b.deletePods(ctx, b.controls); err != nil {
+	if err := b.DeletePods(ctx, b.controls); err != nil {
 		return err
 	}
 	_, err := b.WaitPods(ctx, b.controls, deletionPatience, func(pod *evidence.Pod) bool { return pod.Gone })

@@ -20,8 +20,6 @@ type Attention struct {
 	Probes bool
 	// Crashes makes containers crash after a restart, to see them come back.
 	Crashes bool
-	// AnyAge restarts as soon as the pods are Ready, however young they are.
-	AnyAge bool
 }
 
 // Scenario is a scenario whose cases have been declared in a session.
@@ -78,7 +76,7 @@ func (s *Session) lacks(c workloads.Case) string {
 	_, controls := s.Cluster.(cluster.KubeletControl)
 	_, hosts := s.Cluster.(cluster.ImageHost)
 	switch {
-	case s.Info.Simulated && (c.Pulls() || c.InitContainers+c.Sidecars > 0 || c.Probes() != nil || c.Restarts()):
+	case s.Info.Simulated && (c.Pulls() || c.Exits() || c.InitContainers+c.Sidecars > 0 || c.Probes() != nil || c.Restarts()):
 		return "simulated nodes run no containers and no kubelet"
 	case !controls && (c.Restarts() || c.KubeletAge == workloads.Young || c.ImagePulls == workloads.Parallel):
 		return "this cluster's kubelets cannot be restarted"

@@ -25,6 +25,14 @@
   component: kubelet
   summary: When the watch beats the reply to a status write, the sample waits for the node's next pod event.
   releases: [{}]
+- id: sli-start-rounded
+  component: kubelet
+  summary: Samples start from the creationTimestamp, which has whole seconds, so they read up to 1 s high.
+  releases: [{}]
+- id: sli-misses-short-lived
+  component: kubelet
+  summary: A pod gives no sample if a container has ended before all are seen running.
+  releases: [{}]
 - id: sli-negative-after-failed-pull
   component: kubelet
   summary: A failed pull followed by a cache hit gives a negative SLI.
@@ -66,6 +74,10 @@
   summary: A kubelet restart runs the startup probe of a started container again.
   link: https://github.com/kubernetes/kubernetes/issues/133579
   releases: [{fixed: v1.35.0}]
+- id: restart-resets-young-containers
+  component: kubelet
+  summary: A restarted kubelet takes containers under 10 s old for new ones, makes their pods unready and probes their startup again.
+  releases: [{from: v1.35.0}]
 - id: restart-strands-crashed-container
   component: kubelet
   summary: After a kubelet restart, a pod whose sidecar has a startup probe never restarts its crashed main container.
@@ -84,6 +96,10 @@
 - id: gate-metric-counts-failed-patch
   component: kueue
   summary: The topology ungater takes a sample for each patch that fails too.
+  releases: [{from: v0.19.0}]
+- id: gate-metric-replacement-from-admission
+  component: kueue
+  summary: A pod that replaces another in a group is timed from the group's admission, before it existed.
   releases: [{from: v0.19.0}]
 
 # node-readiness-controller

@@ -127,7 +127,7 @@ func (l *Lane) latestTurn(key compare.Key, judged []int) (turn *Turn) {
 	for i := 1; i < len(judged); i++ {
 		change := compare.Same
 		if verdict(i) != standing {
-			change = compare.ChangeOf(key.Name, standing, verdict(i))
+			change = compare.ChangeOf(key, standing, verdict(i))
 		}
 		if change != pending {
 			first, pending = i, change
@@ -139,7 +139,7 @@ func (l *Lane) latestTurn(key compare.Key, judged []int) (turn *Turn) {
 		}
 	}
 	if last := len(judged) - 1; turn != nil && turn.Regression {
-		turn.Regression = compare.ChangeOf(key.Name, turn.Before, verdict(last)) == compare.Broken && l.isCurrent(judged[last])
+		turn.Regression = compare.ChangeOf(key, turn.Before, verdict(last)) == compare.Broken && l.isCurrent(judged[last])
 	}
 	return turn
 }

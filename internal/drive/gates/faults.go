@@ -30,6 +30,8 @@ func (b *batch) interfere(ctx context.Context, load *queuedLoad, pods []string) 
 	switch {
 	case load.Held:
 		return b.holdQuota(ctx, load, pods)
+	case load.Replaced:
+		return b.makeRoom(ctx, pods[:load.Group])
 	case load.Patch == Refused:
 		return b.refuse(ctx, load, pods)
 	case load.Patch == Conflicting:
@@ -69,6 +71,14 @@ func (b *batch) holdQuota(ctx context.Context, load *queuedLoad, pods []string) 
 			return err
 		})
 	})
+}
+
+// makeRoom deletes the first pod of a group once all have lost their gates.
+func (b *batch) makeRoom(ctx context.Context, group []string) error {
+	if err := b.awaitEach(ctx, group, ungated); err != nil {
+		return err
+	}
+	return b.DeletePods(ctx, group[:1])
 }
 
 // awaitRefusal waits for the policy to be in force, by asking for a pod that it refuses.

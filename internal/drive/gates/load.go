@@ -40,6 +40,8 @@ type Load struct {
 	ClusterQueues int
 	// Held keeps the quota at zero until all the Workloads wait for it.
 	Held bool
+	// Replaced makes the pods one group, and one more that comes late in place of its first.
+	Replaced bool
 	// Patch is what becomes of Kueue's first attempts to remove Gate.
 	Patch PatchFault
 	// Run lets the pods be scheduled and started. Others are never bound.
@@ -68,6 +70,9 @@ type queuedLoad struct {
 }
 
 type queue struct{ local, cluster string }
+
+// replacementDelay is twice what rounding can add to the samples of three pods.
+const replacementDelay = 6 * time.Second
 
 // ampleQuota is in CPUs, of which a pod asks for a thousandth.
 const ampleQuota = "1000"
@@ -102,6 +107,9 @@ func (l Load) patchFailure() int {
 
 // due returns when a pod arrives. Those of a group come together.
 func (l Load) due(pod int) time.Duration {
+	if l.Replaced && pod == l.Group {
+		return l.Delay + replacementDelay
+	}
 	if l.Rate == 0 {
 		return l.Delay
 	}
@@ -170,7 +178,7 @@ func (d *driver) addCase(load Load) *queuedLoad {
 	plan := &evidence.KueueLoad{
 		Case: id, Pods: load.Pods, Gates: load.gates(), Grouped: load.grouped(), Held: load.Held, PatchFailure: load.patchFailure(),
 		Spread: load.Rate > 0 && float64(load.Pods) >= load.Rate && max(load.Burst, load.Group) == 0 && !load.Held,
-		Flood:  load.floods(),
+		Flood:  load.floods(), Replaced: load.Replaced,
 	}
 	if d.metrics == nil {
 		plan.NoMetrics = noMetrics

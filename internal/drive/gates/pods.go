@@ -55,6 +55,9 @@ func (d *driver) launches(load *queuedLoad) []drive.Launch {
 	var launches []drive.Launch
 	var owner string
 	perOwner := max(load.Group, 1)
+	if load.Replaced {
+		perOwner = load.Pods
+	}
 	for i := range load.Pods {
 		queue := load.queues[i/perOwner%len(load.queues)]
 		pod := d.queuedPod(load.Load, queue.local)
