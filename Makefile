@@ -34,6 +34,8 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 
 bench: prepare
 	go test -p 1 -timeout 60m -run '^$$' -bench . ./...
+	[ -z "$$CLUSTERLOADER2" ] || STARTLINE_NODE_IMAGE="$$(hack/node-image.sh)" \
+	  hack/with-podman.sh go test -run '^$$' -bench Kind ./bench
 
 matrix: setup bin/startline
 	hack/matrix.sh $(ARGS)

@@ -19,9 +19,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/startline/startline/cluster"
+	"github.com/startline/startline/cluster/existing"
 	"github.com/startline/startline/cluster/local"
 )
 
@@ -29,14 +29,13 @@ import (
 func eachTool(b *testing.B, options cluster.Options, l load, run func(*testing.B, cluster.Cluster, tool, load)) {
 	for _, t := range tools(b) {
 		b.Run(t.name, func(b *testing.B) {
-			if t.path == "" {
-				b.Skip("name its binary: see docs/performance.md")
-			}
+			t.require(b)
 			c, err := local.Start(b.Context(), options)
 			require.NoError(b, err)
 			b.Cleanup(func() { assert.NoError(b, c.Close()) })
-			l.Image, l.Kubeconfig = c.Info().WitnessImage, filepath.Join(b.TempDir(), "kubeconfig")
-			require.NoError(b, clientcmd.WriteToFile(*cluster.Kubeconfig(c), l.Kubeconfig))
+			// A new node takes some seconds to list its images, which is no tool's time.
+			_, err = existing.FromConfig(b.Context(), c.RESTConfig(), cluster.Options{})
+			require.NoError(b, err)
 			for b.Loop() {
 				run(b, c, t, l)
 			}
@@ -49,7 +48,7 @@ func eachTool(b *testing.B, options cluster.Options, l load, run func(*testing.B
 func BenchmarkExisting(b *testing.B) {
 	eachTool(b, cluster.Options{}, load{Pods: 100, Rate: 5}, func(b *testing.B, c cluster.Cluster, t tool, l load) {
 		watched := watchStartups(b, c, l.Pods)
-		cost, dir := t.run(b, l)
+		cost, dir := t.run(b, c, l)
 		startups := <-watched
 		require.Len(b, startups, l.Pods)
 
@@ -71,8 +70,8 @@ func BenchmarkExisting(b *testing.B) {
 
 // BenchmarkSimulated follows 20,000 pods on 1,000 simulated nodes.
 func BenchmarkSimulated(b *testing.B) {
-	eachTool(b, cluster.Options{Simulated: true, Nodes: 1000}, load{Pods: 20_000, Rate: 100}, func(b *testing.B, _ cluster.Cluster, t tool, l load) {
-		cost, dir := t.run(b, l)
+	eachTool(b, cluster.Options{Simulated: true, Nodes: 1000}, load{Pods: 20_000, Rate: 100, Leave: true}, func(b *testing.B, c cluster.Cluster, t tool, l load) {
+		cost, dir := t.run(b, c, l)
 		b.ReportMetric(cost.cpu.Seconds(), "cpu-s")
 		b.ReportMetric(cost.peakMiB, "peak-MiB")
 		if t.name == "startline" {

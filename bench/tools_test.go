@@ -12,7 +12,9 @@ import (
 	"text/template"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/startline/startline/cluster"
 	"github.com/startline/startline/results"
 	"github.com/startline/startline/workloads"
 )
@@ -21,6 +23,8 @@ import (
 type load struct {
 	Pods, Rate        int
 	Image, Kubeconfig string
+	// Leave spares a peer the removal of the pods.
+	Leave bool
 }
 
 // tool creates a load's pods, times them, and removes them.
@@ -32,6 +36,13 @@ type tool struct {
 	median func(b *testing.B, dir string) float64
 }
 
+var clusterLoader = tool{
+	name: "clusterloader2", path: os.Getenv("CLUSTERLOADER2"), median: clusterLoaderMedian,
+	args: func(l load) []string {
+		return []string{"--provider=skeleton", "--kubeconfig", l.Kubeconfig, "--testconfig=clusterloader2.yaml", "--report-dir=reports", "--enable-exec-service=false"}
+	},
+}
+
 // tools returns startline, and each peer with the binary that a variable names.
 func tools(b *testing.B) []tool {
 	return []tool{{
@@ -39,12 +50,7 @@ func tools(b *testing.B) []tool {
 		args: func(l load) []string {
 			return []string{"run", "slo", "--provider=existing", "--kubeconfig", l.Kubeconfig, "--out=reports", fmt.Sprint("--slo-pods=", l.Pods), fmt.Sprint("--slo-rate=", l.Rate)}
 		},
-	}, {
-		name: "clusterloader2", path: os.Getenv("CLUSTERLOADER2"), median: clusterLoaderMedian,
-		args: func(l load) []string {
-			return []string{"--provider=skeleton", "--kubeconfig", l.Kubeconfig, "--testconfig=clusterloader2.yaml", "--report-dir=reports", "--enable-exec-service=false"}
-		},
-	}, {
+	}, clusterLoader, {
 		name: "kube-burner", path: os.Getenv("KUBE_BURNER"), median: kubeBurnerMedian,
 		args: func(l load) []string {
 			return []string{"init", "--kubeconfig", l.Kubeconfig, "--config=kube-burner.yaml"}
@@ -52,8 +58,16 @@ func tools(b *testing.B) []tool {
 	}}
 }
 
-func (t tool) run(b *testing.B, l load) (c cost, dir string) {
+func (t tool) require(b *testing.B) {
+	if t.path == "" {
+		b.Skip("name its binary: see docs/performance.md")
+	}
+}
+
+func (t tool) run(b *testing.B, on cluster.Cluster, l load) (c cost, dir string) {
 	dir = b.TempDir()
+	l.Image, l.Kubeconfig = on.Info().WitnessImage, filepath.Join(dir, "kubeconfig")
+	require.NoError(b, clientcmd.WriteToFile(*cluster.Kubeconfig(on), l.Kubeconfig))
 	// The peers' files are templates of their own, so ours has other brackets.
 	for _, file := range template.Must(template.New("").Delims("[[", "]]").ParseGlob("testdata/*.yaml")).Templates() {
 		filled, err := os.Create(filepath.Join(dir, file.Name()))

@@ -33,6 +33,13 @@ func TestPodContainers(t *testing.T) {
 	assert.Nil(t, pod.Spec.InitContainers[3].StartupProbe)
 }
 
+func TestAPodWithARuntimeExitsForGood(t *testing.T) {
+	spec := Scenario{}.Pod(Case{Containers: 2, Runtime: second}, PodOptions{}).Spec
+	assert.Equal(t, corev1.RestartPolicyNever, spec.RestartPolicy)
+	assert.Equal(t, []string{"-run=1s"}, spec.Containers[0].Args)
+	assert.Equal(t, []string{"-run=1s"}, spec.Containers[1].Args)
+}
+
 func TestPodProbes(t *testing.T) {
 	probe := func(handler ProbeHandler) *corev1.Probe {
 		c := Case{Probe: Liveness, ProbeHandler: handler, ProbeInitialDelay: 5 * second, ProbeTimeout: 2 * second}

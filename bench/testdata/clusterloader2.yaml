@@ -1,5 +1,5 @@
 name: plain
-namespace: {number: 1}
+namespace: {number: 1, deleteAutomanagedNamespaces: [[not .Leave]]}
 tuningSets:
   - {name: steady, qpsLoad: {qps: [[.Rate]]}}
 steps:

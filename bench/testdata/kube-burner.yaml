@@ -1,5 +1,5 @@
 global:
-  gc: true
+  gc: [[not .Leave]]
   measurements: [{name: podLatency}]
 metricsEndpoints:
   - indexer: {type: local, metricsDirectory: reports}

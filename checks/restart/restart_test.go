@@ -1,6 +1,7 @@
 package restart_test
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -37,6 +38,21 @@ func TestRealKubelets(t *testing.T) {
 
 	expected["restart.stays-ready"], expected["restart.startup-probe-once"] = []results.Verdict{known}, []results.Verdict{known}
 	assert.Equal(t, expected, fixture.Distinct(fixture.Judge(fixture.Load(t, "restart-v1.34.3"), restart.Rubric)))
+}
+
+func TestDefectsThatCameWithTheFixForLostReadiness(t *testing.T) {
+	stranded := fixture.Verdicts(fixture.Judge(fixture.Load(t, "restart-v1.35.0"), restart.Rubric), "restart.crash-restarted")
+	assert.ElementsMatch(t, []results.Verdict{known, pass}, slices.Collect(maps.Values(stranded)), "only with a sidecar")
+
+	const young = "kubeletRestart=graceful,probe=startup,probePeriod=2s"
+	result := fixture.Judge(fixture.Load(t, "defects-v1.37.2"), restart.Rubric)
+	for _, id := range []string{"restart.stays-ready", "restart.startup-probe-once"} {
+		assert.Equal(t, known, fixture.Check(t, result, id, young).Verdict, id)
+	}
+	fixture.TryFaults(t, "defects-v1.37.2", restart.Rubric, []fixture.Fault{
+		{Check: "restart.stays-ready", Name: "the containers were old", Case: young, Verdict: fail, Says: "was unready",
+			Edit: fixture.EachPod(func(pod *evidence.Pod) { pod.Started.At = pod.Started.At.Add(-10) })},
+	})
 }
 
 // lapse has the watch show a changed state for 100 ms, a second after the restart.

@@ -60,6 +60,7 @@ func TestRealKubelets(t *testing.T) {
 			expectation{"sli.pull-excluded", failThenHit, by(known, pass)},
 			expectation{"sli.pull-excluded", twoFailures, by(pass, known)},
 			expectation{"sli.timely", "", known},
+			expectation{"sli.accuracy", "", known},
 			expectation{"sli.pod-start", "", known},
 			expectation{"sli.sandbox", "", by(known, pass)},
 			expectation{"sli.image-pull", "", pass},
@@ -146,7 +147,45 @@ func TestAKubeletThatMisreportsFails(t *testing.T) {
 			expect(t, misreport(t, test.label, test.change), expectation{test.id, test.label, results.Fail})
 		})
 	}
-	expect(t, misreport(t, noInit, shift(30, 30)), expectation{"sli.timely", "", results.Fail})
+	expect(t, misreport(t, noInit, shift(30, 30)), expectation{"sli.timely", "", results.Fail}, expectation{"sli.accuracy", "", results.Fail})
+}
+
+func TestAKubeletThatCountsFromTheRealCreationIsAccurate(t *testing.T) {
+	run := fixture.Load(t, "sli-v1.37.2")
+	for _, batch := range run.Suites[0].Batches {
+		after := batch.Scrape(evidence.KubeletMetrics, "node-1", evidence.Started)
+		for i, sample := range batch.Samples {
+			pod := batch.Suite.Pod(sample.Pod)
+			enter(after, sample, -1)
+			batch.Samples[i].Total = pod.Started.At.Since(pod.Sent)
+			enter(after, batch.Samples[i], 1)
+		}
+	}
+	expect(t, run, expectation{"sli.accuracy", "", results.Pass})
+}
+
+func TestShortLivedPods(t *testing.T) {
+	const label = "containers=3,runtime=1ms"
+	expect(t, fixture.Load(t, "defects-v1.37.2"), expectation{"sli.short-lived", label, results.Known})
+
+	sampled := func(times int) func(*evidence.Case) {
+		return fixture.EachPod(func(pod *evidence.Pod) {
+			sample := evidence.KubeletSample{Node: pod.Node, Pod: pod.Name, SLI: 1, Total: 1, Stage: evidence.Started}
+			pod.Batch.Samples = append(pod.Batch.Samples, slices.Repeat(samples{sample}, times)...)
+			enter(pod.Batch.Scrape(evidence.KubeletMetrics, pod.Node, evidence.Started), sample, int64(times))
+		})
+	}
+	fixture.TryFaults(t, "defects-v1.37.2", sli.Rubric, []fixture.Fault{
+		{Check: "sli.short-lived", Name: "the defect is fixed", Case: label, Edit: sampled(1), Verdict: results.Pass, Says: "one sample of each pod"},
+		{Check: "sli.short-lived", Name: "two samples each", Case: label, Edit: sampled(2), Verdict: results.Fail, Says: "took 2 total"},
+		{Check: "sli.short-lived", Name: "no container had ended", Case: label, Verdict: results.Fail, Says: "took 0 total",
+			Edit: fixture.EachPod(func(pod *evidence.Pod) { pod.State.Containers = nil })},
+	})
+}
+
+func TestARestartsControlIsNoPartOfTheHistogramsBeforeIt(t *testing.T) {
+	result := fixture.Judge(fixture.Load(t, "defects-v1.37.2"), sli.Rubric)
+	assert.Equal(t, []results.Verdict{results.Pass}, fixture.Distinct(result)["sli.sandbox"])
 }
 
 func TestAPatchedKubeletIsAnnouncedAsFixed(t *testing.T) {

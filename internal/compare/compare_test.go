@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -174,4 +175,22 @@ func TestReportsNameThePhaseTheCheckAndTheBuild(t *testing.T) {
 	}
 	assert.Contains(t, read(HTMLFile), "Where the time moved")
 	assert.Regexp(t, `(?s)"measures": \[\s*{\s*"name": "startup".*"case": {},\s*"base": 0.67.*"head": 0.17.*"verdict": "improved"`, read(JSONFile))
+}
+
+// BenchmarkCompare compares and reports the measures of about one full run, and of ten.
+func BenchmarkCompare(b *testing.B) {
+	for _, measures := range []int{600, 6000} {
+		b.Run(fmt.Sprint("measures=", measures), func(b *testing.B) {
+			base, head, out := startupRun(0.17), startupRun(0.17), b.TempDir()
+			for i := range measures {
+				addMeasure(base, fmt.Sprint("suite-", i), workloads.MeasureStartup, around(0.17, 0.002)...)
+				addMeasure(head, fmt.Sprint("suite-", i), workloads.MeasureStartup, around(0.20, 0.002)...)
+			}
+			for b.Loop() {
+				c, err := Results(base, head, Options{Paired: true})
+				require.NoError(b, err)
+				require.NoError(b, c.Write(out))
+			}
+		})
+	}
 }

@@ -49,9 +49,7 @@ type Move struct {
 
 func (m Measure) decides() bool { return m.Primary && m.Verdict != None }
 
-func (m Measure) sameCase(other Measure) bool {
-	return m.Suite == other.Suite && m.Label() == other.Label()
-}
+func (m Measure) caseKey() Key { return KeyOf("", m.Subject) }
 
 // compareMeasures judges every time that both sides measured.
 func compareMeasures(base, head *results.Result, opts Options) []Measure {
@@ -85,8 +83,14 @@ func compareMeasures(base, head *results.Result, opts Options) []Measure {
 		}
 		measures[i].judge(alpha, opts)
 	}
+	phases := map[Key][]Measure{}
+	for _, m := range measures {
+		if m.Difference != nil && slices.Contains(results.Phases, m.Name) {
+			phases[m.caseKey()] = append(phases[m.caseKey()], m)
+		}
+	}
 	for i, m := range measures {
-		measures[i].Moved = movedPhases(m, measures)
+		measures[i].Moved = movedPhases(m, phases[m.caseKey()])
 	}
 	return measures
 }
@@ -131,17 +135,14 @@ func (m *Measure) judge(alpha float64, opts Options) {
 	}
 }
 
-// movedPhases returns the phases of the same case that took a tenth or more of a change.
-func movedPhases(m Measure, all []Measure) []Move {
+// movedPhases returns those of a case's phases that took a tenth or more of a change.
+func movedPhases(m Measure, phases []Measure) []Move {
 	spansPhases := m.Name == workloads.MeasureStartup || m.Name == workloads.MeasureSLI || m.Name == workloads.MeasureReady
 	if !spansPhases || m.Verdict != Regressed && m.Verdict != Improved {
 		return nil
 	}
 	var moves []Move
-	for _, phase := range all {
-		if phase.Difference == nil || !slices.Contains(results.Phases, phase.Name) || !phase.sameCase(m) {
-			continue
-		}
+	for _, phase := range phases {
 		leftOut := m.Name == workloads.MeasureSLI && (phase.Name == workloads.MeasurePull || phase.Name == workloads.MeasureInit)
 		if !leftOut && phase.Difference.Estimate/m.Difference.Estimate >= 0.1 {
 			moves = append(moves, Move{phase.Name, phase.Difference.Estimate})

@@ -56,7 +56,7 @@ func (c *Comparison) intervalChart(primary Measure) render.Chart {
 	}
 	draw(primary)
 	for _, m := range c.Measures {
-		if !m.Primary && m.Difference != nil && m.sameCase(primary) {
+		if !m.Primary && m.Difference != nil && m.caseKey() == primary.caseKey() {
 			draw(m)
 		}
 	}

@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -36,9 +37,7 @@ func Push(ctx context.Context, repository string, sizes []int64, progress io.Wri
 	if _, err := name.NewRepository(strings.TrimSuffix(repository, "/"), name.StrictValidation); err != nil {
 		return fmt.Errorf("image repository %q: want REGISTRY/PATH with no tag: %w", repository, err)
 	}
-	if progress == nil {
-		progress = io.Discard
-	}
+	progress = cmp.Or(progress, io.Discard)
 	witnesses := make([]v1.Image, len(pushedArchitectures))
 	for i, arch := range pushedArchitectures {
 		image, err := Witness(ctx, arch)

@@ -31,8 +31,6 @@ type Request struct {
 	// Image is the ref that [Registry.Add] returned.
 	Image      string
 	Start, End time.Time
-	// Layer says that it asked for the bytes of the big layer.
-	Layer bool
 	// Failed says that it was refused, which ends a pull. Each of
 	// [Spec.Failures] gives one such request.
 	Failed bool
@@ -49,7 +47,6 @@ type Registry struct {
 
 	mu     sync.RWMutex
 	byName map[string]*hosted
-	byRef  map[string]*hosted
 }
 
 type hosted struct {
@@ -59,13 +56,13 @@ type hosted struct {
 	manifest []byte
 	digest   v1.Hash
 
-	pulls, transfers atomic.Int64
+	pulls atomic.Int64
 }
 
 // NewRegistry returns an empty registry. It calls report, from many goroutines,
 // as each request for an image ends.
 func NewRegistry(witness Image, seed uint64, report func(Request)) *Registry {
-	return &Registry{witness: witness, seed: seed, report: report, byName: map[string]*hosted{}, byRef: map[string]*hosted{}}
+	return &Registry{witness: witness, seed: seed, report: report, byName: map[string]*hosted{}}
 }
 
 var (
@@ -92,19 +89,11 @@ func (r *Registry) Add(spec Spec) (ref string, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if earlier, ok := r.byName[spec.Name]; !ok {
-		r.byName[spec.Name], r.byRef[image.Ref] = image, image
+		r.byName[spec.Name] = image
 	} else if earlier.spec != spec {
 		return "", fmt.Errorf("image %s is already hosted as %+v", spec.Name, earlier.spec)
 	}
 	return image.Ref, nil
-}
-
-// Transferring says whether the image's big layer is being sent now.
-func (r *Registry) Transferring(ref string) bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	image, ok := r.byRef[ref]
-	return ok && image.transfers.Load() > 0
 }
 
 func (r *Registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
@@ -132,7 +121,6 @@ func (r *Registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case kind == "manifests":
 		request.Failed = !image.serveManifest(w, req, id)
 	case id == image.layer.digest.String():
-		request.Layer = req.Method == http.MethodGet
 		request.Complete = image.serveBallast(w, req)
 	default:
 		image.serveSmallBlob(w, req, id)
@@ -161,10 +149,6 @@ func (h *hosted) serveManifest(w http.ResponseWriter, req *http.Request, id stri
 
 // serveBallast says whether it sent the layer's last byte.
 func (h *hosted) serveBallast(w http.ResponseWriter, req *http.Request) bool {
-	if req.Method == http.MethodGet {
-		h.transfers.Add(1)
-		defer h.transfers.Add(-1)
-	}
 	layer := h.layer.open()
 	paced := &pacedWriter{ResponseWriter: w, ctx: req.Context(), start: time.Now(), bandwidth: h.spec.Bandwidth}
 	serveBlob(paced, req, layer)

@@ -32,7 +32,7 @@ func serve(t *testing.T, spec Spec) served {
 	var err error
 	s.ref, err = s.Add(spec)
 	require.NoError(t, err)
-	s.layer = s.byRef[s.ref].layer
+	s.layer = s.byName[spec.Name].layer
 	return s
 }
 
@@ -72,8 +72,7 @@ func TestPullFailsAndThenIsThrottled(t *testing.T) {
 	for request := range s.requests {
 		assert.Equal(t, s.ref, request.Image)
 		assert.False(t, request.Failed)
-		assert.Equal(t, request.Layer, request.Complete)
-		if request.Layer {
+		if request.Complete {
 			transfers = append(transfers, request)
 		}
 	}
@@ -101,22 +100,17 @@ func TestRanges(t *testing.T) {
 		assert.Equal(t, test.want, got)
 		request := <-s.requests
 		assert.Equal(t, test.complete, request.Complete, test.byteRange)
-		assert.Equal(t, test.method == http.MethodGet, request.Layer)
 	}
 }
 
 func TestAbandonedTransfer(t *testing.T) {
 	s := serve(t, Spec{Size: 1 << 20, Bandwidth: 1 << 10})
-	assert.False(t, s.Transferring(s.ref))
 	body := s.getLayer(t, http.MethodGet, "")
 	_, err := body.Read(make([]byte, 1))
 	require.NoError(t, err, "even a slow transfer shows progress")
-	assert.True(t, s.Transferring(s.ref))
 	body.Close()
 	request := <-s.requests
-	assert.True(t, request.Layer)
 	assert.False(t, request.Complete)
-	assert.False(t, s.Transferring(s.ref))
 }
 
 func TestAdd(t *testing.T) {
