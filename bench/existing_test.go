@@ -43,13 +43,14 @@ func eachTool(b *testing.B, options cluster.Options, l load, run func(*testing.B
 	}
 }
 
-// BenchmarkExisting times 100 pods at 5 a second until the tool has ended and
-// the pods are gone, and sets its figures beside those of a watch of our own.
+// BenchmarkExisting times 100 pods at 5 a second until the tool has ended,
+// clean-up included, and sets its figures beside those of a watch of our own.
 func BenchmarkExisting(b *testing.B) {
 	eachTool(b, cluster.Options{}, load{Pods: 100, Rate: 5}, func(b *testing.B, c cluster.Cluster, t tool, l load) {
 		watched := watchStartups(b, c, l.Pods)
 		cost, dir := t.run(b, c, l)
-		startups := <-watched
+		seen := <-watched
+		startups := seen.startups
 		require.Len(b, startups, l.Pods)
 
 		var all, differences []float64
@@ -58,6 +59,9 @@ func BenchmarkExisting(b *testing.B) {
 		}
 		b.ReportMetric(cost.cpu.Seconds(), "cpu-s")
 		b.ReportMetric(cost.peakMiB, "peak-MiB")
+		b.ReportMetric(cost.cpuBy(seen.lastStart), "measuring-cpu-s")
+		b.ReportMetric(seen.gone.Sub(seen.firstDeletion).Seconds(), "node-deleting-s")
+		b.ReportMetric(seen.gone.Sub(cost.began).Seconds(), "pods-gone-s")
 		b.ReportMetric(1000*math.Abs(t.median(b, dir)-median(b, all)), "p50-error-ms")
 		if t.name == "startline" {
 			for pod, seconds := range reportedStartups(b, dir) {
@@ -80,30 +84,38 @@ func BenchmarkSimulated(b *testing.B) {
 	})
 }
 
+// sighting is each pod's startup in seconds, and when the load's stages ended.
+type sighting struct {
+	startups                       map[string]float64
+	lastStart, firstDeletion, gone time.Time
+}
+
 // watchStartups shares no code with the harness. It times each pod from its
 // first event until it runs, and delivers the times once all the pods are gone.
-func watchStartups(b *testing.B, c cluster.Cluster, pods int) <-chan map[string]float64 {
+func watchStartups(b *testing.B, c cluster.Cluster, pods int) <-chan sighting {
 	events, err := corev1client.NewForConfigOrDie(c.RESTConfig()).Pods(metav1.NamespaceAll).Watch(b.Context(), metav1.ListOptions{})
 	require.NoError(b, err)
-	done := make(chan map[string]float64, 1)
+	done := make(chan sighting, 1)
 	go func() {
 		defer events.Stop()
-		added, startups := map[string]time.Time{}, map[string]float64{}
+		added, seen := map[string]time.Time{}, sighting{startups: map[string]float64{}}
 		for event := range events.ResultChan() {
 			pod, _ := event.Object.(*corev1.Pod)
 			switch {
 			case event.Type == watch.Added:
 				added[pod.Name] = time.Now()
-			case event.Type == watch.Modified && pod.Status.Phase == corev1.PodRunning && startups[pod.Name] == 0:
-				startups[pod.Name] = time.Since(added[pod.Name]).Seconds()
+			case event.Type == watch.Modified && pod.Status.Phase == corev1.PodRunning && seen.startups[pod.Name] == 0:
+				seen.startups[pod.Name], seen.lastStart = time.Since(added[pod.Name]).Seconds(), time.Now()
+			case event.Type == watch.Modified && pod.DeletionTimestamp != nil && seen.firstDeletion.IsZero():
+				seen.firstDeletion = time.Now()
 			case event.Type == watch.Deleted:
-				pods--
+				pods, seen.gone = pods-1, time.Now()
 			}
 			if pods == 0 {
 				break
 			}
 		}
-		done <- startups
+		done <- seen
 	}()
 	return done
 }

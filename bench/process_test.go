@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -28,8 +29,22 @@ func buildCommand(b *testing.B) string {
 
 // cost is what one process took. Its CPU includes that of its children.
 type cost struct {
-	wall, cpu time.Duration
-	peakMiB   float64
+	began   time.Time
+	cpu     time.Duration
+	peakMiB float64
+	// polls follow the process's own CPU as it ran.
+	polls []poll
+}
+
+type poll struct {
+	at  time.Time
+	cpu float64
+}
+
+// cpuBy returns the seconds of CPU that the process had used at a time.
+func (c cost) cpuBy(at time.Time) float64 {
+	i, _ := slices.BinarySearchFunc(c.polls, at, func(p poll, at time.Time) int { return p.at.Compare(at) })
+	return c.polls[min(i, len(c.polls)-1)].cpu
 }
 
 // measure runs a command, which must succeed. The peak is polled, since the
@@ -37,21 +52,24 @@ type cost struct {
 func measure(b *testing.B, cmd *exec.Cmd) (c cost) {
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
-	began := time.Now()
+	c.began = time.Now()
 	require.NoError(b, cmd.Start())
 	process, err := procfs.NewProc(cmd.Process.Pid)
 	require.NoError(b, err)
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
-	for poll := time.Tick(50 * time.Millisecond); ; {
+	for ticks := time.Tick(50 * time.Millisecond); ; {
 		select {
-		case <-poll:
+		case now := <-ticks:
+			if stat, err := process.Stat(); err == nil {
+				c.polls = append(c.polls, poll{now, stat.CPUTime()})
+			}
 			if status, err := process.NewStatus(); err == nil {
 				c.peakMiB = max(c.peakMiB, float64(status.VmHWM)/(1<<20))
 			}
 		case err := <-ended:
 			require.NoError(b, err, "%s", &output)
-			c.wall, c.cpu = time.Since(began), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+			c.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			return c
 		}
 	}

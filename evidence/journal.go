@@ -44,7 +44,8 @@ func (j *Journal) Append(record Record) {
 			j.failed(fmt.Errorf("writing evidence: %w", err))
 		}
 	}
-	if j.changed != nil {
+	// Stalls are most of the records, and nothing waits for one.
+	if j.changed != nil && record.Stall == nil {
 		close(j.changed)
 		j.changed = nil
 	}

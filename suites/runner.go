@@ -134,7 +134,11 @@ func (r *Runner) begin(suite Suite) (*drive.Session, error) {
 		return nil, err
 	}
 	r.ran = append(r.ran, suite)
-	session, err := r.rig.Begin(r.running, suite.start())
+	looks := drive.Closely
+	if suite.asMeasured {
+		looks = drive.Loosely
+	}
+	session, err := r.rig.Begin(r.running, suite.start(), looks)
 	if err != nil {
 		// What the last suite left would disturb every later one.
 		r.abort(err)

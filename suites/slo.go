@@ -41,6 +41,7 @@ var sloSuite = Suite{
 	// within seconds than a regression that matters.
 	stagger:       func(s Settings) time.Duration { return time.Duration(float64(time.Second) / s.SLO.pairRate()) },
 	roundsSuffice: true,
+	asMeasured:    true,
 	thresholds: []checks.Check{
 		{ID: "slo.startup", Summary: "The SLI is within 5 s at p95 (quick) or p99 (full), with 95% confidence."},
 		{ID: "slo.budget", Summary: "The median SLI of a plain pod is within 1.5 s, with 95% confidence."},

@@ -23,6 +23,8 @@ type Suite struct {
 
 	scenarios func(Settings) []workloads.Scenario
 	attention drive.Attention
+	// asMeasured says that no check of the suite derives a tolerance from waits for the CPU.
+	asMeasured bool
 	// drive does what no scenario can say, after the scenarios.
 	drive func(context.Context, *drive.Session, Settings) error
 	// prepare builds or finds what drive needs, before any cluster starts.

@@ -3,6 +3,7 @@ package drive
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,7 +49,9 @@ func (s *Session) Open(ctx context.Context) error {
 			if s.Adopt != nil {
 				s.Adopt(change)
 			}
-			s.Record(evidence.Record{At: change.At, Pod: observe.PodState(change)})
+			if change.Deleted || !s.cleaning.Load() {
+				s.Record(evidence.Record{At: change.At, Pod: observe.PodState(change)})
+			}
 		}})
 	})
 }
@@ -64,7 +67,17 @@ func (s *Session) keepAlive() {
 	}
 }
 
+// deleteNamespace is for one whose pods have been deleted. Its controller first looks
+// after 5 s, and then backs off for as long as it finds pods. So many pods get a head start.
 func (s *Session) deleteNamespace(ctx context.Context) error {
+	const goneInFiveSeconds = 30
+	if len(s.resident) > goneInFiveSeconds {
+		if _, err := s.Wait(ctx, patience, func(suite *evidence.Suite) bool {
+			return slices.ContainsFunc(s.resident, func(name string) bool { return suite.Pod(name).Gone })
+		}); err != nil {
+			return err
+		}
+	}
 	return Persist(ctx, func() error {
 		err := s.Client.CoreV1().Namespaces().Delete(ctx, s.Namespace, metav1.DeleteOptions{})
 		return ignore(ignore(err, apierrors.IsNotFound), apierrors.IsConflict)
@@ -72,7 +85,7 @@ func (s *Session) deleteNamespace(ctx context.Context) error {
 }
 
 func (s *Session) awaitNamespaceGone(ctx context.Context) error {
-	err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		_, err := s.Client.CoreV1().Namespaces().Get(ctx, s.Namespace, metav1.GetOptions{})
 		return apierrors.IsNotFound(err), nil
 	})

@@ -91,11 +91,14 @@ const deletionPatience = 2 * time.Minute
 // Drain deletes the suite's pods, waits until they are gone, and removes the
 // images that only they used.
 func (s *Session) Drain(ctx context.Context) error {
+	return inTurn(ctx, s.dismiss, s.awaitGone)
+}
+
+func (s *Session) dismiss(ctx context.Context) error { return s.DeletePods(ctx, s.resident) }
+
+func (s *Session) awaitGone(ctx context.Context) error {
 	if len(s.resident) == 0 {
 		return nil
-	}
-	if err := s.DeletePods(ctx, s.resident); err != nil {
-		return err
 	}
 	timeout := deletionPatience + time.Duration(len(s.resident)/len(s.Info.Nodes))*time.Second
 	gone, err := s.WaitPods(ctx, s.resident, timeout, func(pod *evidence.Pod) bool { return pod.Gone })

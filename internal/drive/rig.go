@@ -83,7 +83,6 @@ func NewRig(ctx context.Context, c cluster.Cluster, options Options) (*Rig, erro
 		return nil, err
 	}
 	r.background, r.stop = context.WithCancel(context.WithoutCancel(ctx))
-	go observe.Stalls(r.background, func(stall evidence.Stall) { r.journal.Append(evidence.Record{Stall: &stall}) })
 	r.Supervise(c.Crashed())
 	return r, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,7 +25,10 @@ type Session struct {
 	// Watching ends when the suite's pods are gone. Watches run under it.
 	Watching     context.Context
 	stopWatching context.CancelFunc
-	suite        int
+	stopLooking  context.CancelFunc
+	// cleaning is set between batches, when only a pod's disappearance is of interest.
+	cleaning atomic.Bool
+	suite    int
 	// opened says that the namespace exists and its pods are watched.
 	opened, watchesPulls, watchesForeign bool
 	cases, pods                          int
@@ -40,8 +44,15 @@ type Skip string
 
 func (s Skip) Error() string { return string(s) }
 
+// How often a suite looks for waits for the CPU. Each look costs a wake-up, which is
+// most of what a quiet suite costs, so only those that derive tolerances look closely.
+const (
+	Closely = 25 * time.Millisecond
+	Loosely = 250 * time.Millisecond
+)
+
 // Begin opens a suite, once the pods of the one before it are gone.
-func (r *Rig) Begin(ctx context.Context, start evidence.SuiteStart) (*Session, error) {
+func (r *Rig) Begin(ctx context.Context, start evidence.SuiteStart, looks time.Duration) (*Session, error) {
 	if r.session != nil {
 		if err := r.session.close(ctx); err != nil {
 			return nil, err
@@ -52,6 +63,9 @@ func (r *Rig) Begin(ctx context.Context, start evidence.SuiteStart) (*Session, e
 	s := &Session{Rig: r, Name: start.Name, Namespace: start.Namespace, suite: r.suites}
 	s.Watching, s.stopWatching = context.WithCancel(r.background)
 	s.Record(evidence.Record{SuiteStart: &start})
+	var looking context.Context
+	looking, s.stopLooking = context.WithCancel(r.background)
+	go observe.Stalls(looking, looks, func(stall evidence.Stall) { r.journal.Append(evidence.Record{Stall: &stall}) })
 	r.session = s
 	return s, nil
 }
@@ -59,6 +73,7 @@ func (r *Rig) Begin(ctx context.Context, start evidence.SuiteStart) (*Session, e
 // End closes the suite's evidence with the error, if any, that ended it. Its
 // pods stay until the next suite needs the room: the last suite's go with the cluster.
 func (s *Session) End(err error) {
+	s.stopLooking()
 	var end evidence.SuiteEnd
 	if skip, skipped := errors.AsType[Skip](err); skipped {
 		end.Skipped = string(skip)
@@ -69,13 +84,15 @@ func (s *Session) End(err error) {
 }
 
 func (s *Session) close(ctx context.Context) error {
+	err := s.dismiss(ctx)
 	if s.opened && s.Info.Shared {
-		// The namespace controller waits some seconds before it acts; let it wait while the pods go.
-		if err := s.deleteNamespace(ctx); err != nil {
-			return err
-		}
+		// Its controller removes the pods too, should we have failed to.
+		err = s.deleteNamespace(ctx)
 	}
-	problems := []error{s.Drain(ctx)}
+	if err == nil {
+		err = s.awaitGone(ctx)
+	}
+	problems := []error{err}
 	for _, undo := range slices.Backward(s.deferred) {
 		problems = append(problems, undo(ctx))
 	}
@@ -116,6 +133,7 @@ func (s *Session) BeginBatch(ctx context.Context, rate float64) error {
 	if err := errors.Join(s.Open(ctx), s.Drain(ctx)); err != nil {
 		return err
 	}
+	s.cleaning.Store(false)
 	s.Record(evidence.Record{Batch: &evidence.BatchPlan{Rate: rate}})
 	return nil
 }
@@ -124,6 +142,7 @@ func (s *Session) BeginBatch(ctx context.Context, rate float64) error {
 func (s *Session) EndBatch() {
 	s.Record(evidence.Record{BatchEnd: &evidence.BatchEnd{Logs: s.logged != nil}})
 	s.logged = nil
+	s.cleaning.Store(true)
 }
 
 // View calls read with the suite's evidence so far. It must not keep or change it.

@@ -13,12 +13,11 @@ import (
 // timeSlice is about how long Linux lets a task run while another waits.
 const timeSlice = 4 * time.Millisecond
 
-// Stalls reports, until ctx ends, each time that a task would wait noticeably
-// for the CPU: how late the harness wakes, and the run queue's length in time
+// Stalls looks after each nap, until ctx ends, whether a task would wait noticeably
+// for the CPU, and reports how late the harness wakes, and the run queue's length in time
 // slices. The scheduler favours a sleeper like the harness, so
 // its own lateness alone says too little of a busy kubelet's.
-func Stalls(ctx context.Context, report func(evidence.Stall)) {
-	const nap = 25 * time.Millisecond
+func Stalls(ctx context.Context, nap time.Duration, report func(evidence.Stall)) {
 	queue := openRunQueue()
 	defer queue.load.Close()
 	for ctx.Err() == nil {

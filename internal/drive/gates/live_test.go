@@ -154,7 +154,7 @@ func newRun(t *testing.T, c cluster.Cluster, id string) testRun {
 }
 
 func (r testRun) begin(t *testing.T) *drive.Session {
-	session, err := r.Begin(t.Context(), evidence.SuiteStart{Name: "gates"})
+	session, err := r.Begin(t.Context(), evidence.SuiteStart{Name: "gates"}, drive.Closely)
 	require.NoError(t, err)
 	return session
 }
