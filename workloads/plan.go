@@ -15,6 +15,8 @@ type Batch struct {
 	// Restart and When are empty if the pods live through no restart.
 	Restart Restart
 	When    RestartWhen
+	// Beside says that the batch before was a single young pod, which may stay.
+	Beside bool
 }
 
 // Slot is one pod of a batch.
@@ -37,6 +39,10 @@ func (s Scenario) Plan(nodes int, caseByCase bool) []Batch {
 		for part := range parts {
 			batch := g.needs
 			batch.Pods = s.schedule(pods[part*len(pods)/parts : (part+1)*len(pods)/parts])
+			if len(batches) > 0 && len(batch.Pods) < s.Resident {
+				last := batches[len(batches)-1]
+				batch.Beside = last.Age == Young && len(last.Pods) == 1 && batch.Age == Settled && batch.Restart == "" && batch.Pulls == ""
+			}
 			batches = append(batches, batch)
 		}
 	}

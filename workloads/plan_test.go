@@ -32,6 +32,15 @@ func TestPlanOrdersAndSplitsPods(t *testing.T) {
 	assert.Equal(t, []string{"// 0000011111"}, outline(s.Plan(3, false)))
 }
 
+func TestOnlyASingleYoungPodStaysForTheSettledOnes(t *testing.T) {
+	s := Scenario{Pods: 1, Matrix: Matrix{Probe: []Probe{Startup}, KubeletAge: []KubeletAge{Young, Settled}}}
+	assert.True(t, s.Plan(1, false)[1].Beside)
+	s.Resident = 1
+	assert.False(t, s.Plan(1, false)[1].Beside)
+	s.Pods, s.Resident = 2, 100
+	assert.False(t, s.Plan(1, false)[1].Beside)
+}
+
 func TestPlanKeepsTheMeanRateInBursts(t *testing.T) {
 	var due []time.Duration
 	for _, slot := range (Scenario{Pods: 5, Rate: 4, Burst: 2}).Plan(1, false)[0].Pods {

@@ -37,8 +37,8 @@ func inTurn(ctx context.Context, steps ...step) error {
 
 func (b *batch) run(ctx context.Context) error {
 	if err := inTurn(ctx,
-		b.Open, b.Drain, b.prepare, b.warmCache, b.prepareKubelets,
-		func(ctx context.Context) error { return b.BeginBatch(ctx, b.spec.Rate) },
+		b.Open, b.makeRoom, b.prepare, b.warmCache, b.prepareKubelets,
+		func(ctx context.Context) error { return b.beginBeside(ctx, b.spec.Rate) },
 		func(ctx context.Context) error { return b.snapshot(ctx, evidence.Before) },
 		b.launch, b.follow, b.collectWitness,
 	); err != nil {
@@ -46,6 +46,15 @@ func (b *batch) run(ctx context.Context) error {
 	}
 	b.EndBatch()
 	return nil
+}
+
+// makeRoom removes the last batch's pods, unless the plan lets them stay. Even then
+// their events would release late samples unseen.
+func (b *batch) makeRoom(ctx context.Context) error {
+	if b.Beside && !b.attention.Histograms {
+		return nil
+	}
+	return b.Drain(ctx)
 }
 
 func (b *batch) collectWitness(ctx context.Context) error {

@@ -30,28 +30,28 @@ func (b *batch) prepareKubelets(ctx context.Context) error {
 	if b.Age != workloads.Settled {
 		return nil
 	}
-	_, settled := b.periodsThatAskAge()
+	// Each pod needs a kubelet that has been up for its own period by the time that it is due.
+	var settled float64
+	for _, slot := range b.Pods {
+		if c := b.cases[slot.Case]; c.KubeletAge == workloads.Settled {
+			settled = max(settled, c.ProbePeriod.Seconds()-slot.Due.Seconds())
+		}
+	}
 	return b.eachNode(ctx, func(ctx context.Context, node string) error {
 		return sleepUntil(ctx, b.proberStart(ctx, node).latest.Add(settled))
 	})
-}
-
-// periodsThatAskAge returns the range of the periods of the cases that name the batch's age.
-func (b *batch) periodsThatAskAge() (shortest, longest float64) {
-	shortest = math.Inf(1)
-	for _, slot := range b.Pods {
-		if c := b.cases[slot.Case]; c.KubeletAge == b.Age && c.ProbePeriod > 0 {
-			shortest, longest = min(shortest, c.ProbePeriod.Seconds()), max(longest, c.ProbePeriod.Seconds())
-		}
-	}
-	return shortest, longest
 }
 
 // youngEnough reports whether the last pod would reach each kubelet in its first period.
 func (b *batch) youngEnough(ctx context.Context) bool {
 	const toReachKubelet = 0.5
 	lastPod := evidence.Now().Add(b.Pods[len(b.Pods)-1].Due.Seconds() + toReachKubelet)
-	period, _ := b.periodsThatAskAge()
+	period := math.Inf(1)
+	for _, slot := range b.Pods {
+		if c := b.cases[slot.Case]; c.KubeletAge == workloads.Young && c.ProbePeriod > 0 {
+			period = min(period, c.ProbePeriod.Seconds())
+		}
+	}
 	return !slices.ContainsFunc(b.Info.Nodes, func(node string) bool {
 		return lastPod.Since(b.proberStart(ctx, node).earliest) >= period
 	})

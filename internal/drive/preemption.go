@@ -28,7 +28,8 @@ func (s *Session) Preempt(ctx context.Context) error {
 	if plan.Skipped != "" {
 		return nil
 	}
-	if err := s.BeginBatch(ctx, 0); err != nil {
+	// Pods that request nothing are no use as victims, and may stay.
+	if err := s.beginBeside(ctx, 0); err != nil {
 		return err
 	}
 	node := s.Info.Nodes[0]

@@ -1,6 +1,7 @@
 package drive
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -100,5 +101,5 @@ func (b *batch) warmCache(ctx context.Context) error {
 	}
 	_, err = b.WaitPods(ctx, names, b.patience(), func(pod *evidence.Pod) bool { return pod.Started.Reached() })
 	b.EndBatch()
-	return err
+	return cmp.Or(err, b.Drain(ctx))
 }

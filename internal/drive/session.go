@@ -130,7 +130,16 @@ func (s *Session) AddCase(plan evidence.CasePlan) int {
 // BeginBatch removes the last batch's pods and opens a batch. The first one
 // creates the namespace and the watch on its pods.
 func (s *Session) BeginBatch(ctx context.Context, rate float64) error {
-	if err := errors.Join(s.Open(ctx), s.Drain(ctx)); err != nil {
+	if err := s.Drain(ctx); err != nil {
+		return err
+	}
+	return s.beginBeside(ctx, rate)
+}
+
+// beginBeside opens a batch that the pods of earlier ones do not disturb. Removing
+// even one takes a kubelet two relists.
+func (s *Session) beginBeside(ctx context.Context, rate float64) error {
+	if err := s.Open(ctx); err != nil {
 		return err
 	}
 	s.cleaning.Store(false)
