@@ -52,6 +52,10 @@ func (t Tolerance) Reach() float64 {
 // PastCap reports whether the instruments were too far off to judge by.
 func (t Tolerance) PastCap() bool { return t.Seconds() > MaxTolerance }
 
+// Spare is how closely two times must agree to rule out the error that must be
+// caught, once the tolerance is past its cap. It shrinks as the noise grows.
+func (t Tolerance) Spare() float64 { return 2*MaxTolerance - t.Seconds() }
+
 // Weigh withholds an unexplained failure whose size is not known, if noise could
 // have caused one of the size that a check must catch.
 func (t Tolerance) Weigh(found Finding) Finding {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the node suites on several kubelets, and prints each check's gravest verdict
-# by release as Markdown. Arguments go to `startline run`; KUBELETS and OUT override.
+# Runs the node suites on several kubelets, and prints as Markdown which check
+# shows which defect on each. Arguments go to `startline run`; KUBELETS and OUT override.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -15,13 +15,5 @@ for kubelet in $kubelets; do
   results+=("$out/$kubelet/result.json")
 done
 
-jq -rs '
-  def row: "| " + join(" | ") + " |";
-  def gravest: . as $seen | first(("fail", "inconclusive", "known", "pass", "skip") | select(IN($seen[]))) // "-";
-  . as $runs
-  | (["check"] + map(.environment.kubelet) | row),
-    (["---"] + map("---") | row),
-    ([.[].checks[].id] | unique[] as $id
-      | ["`\($id)`"] + ($runs | map([.checks[] | select(.id == $id).verdict] | gravest)) | row)
-' "${results[@]}" | tee "$out/matrix.md"
+jq -rs -f hack/matrix.jq "${results[@]}" | tee "$out/matrix.md"
 exit $status

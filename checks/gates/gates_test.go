@@ -53,6 +53,23 @@ func addToEach(seconds float64) func(*evidence.Case) {
 	return misreport(func(s *evidence.Series) { s.Sum += seconds * float64(s.Count) })
 }
 
+func TestPastTheCapOnlyCloseAgreementPasses(t *testing.T) {
+	for _, test := range []struct {
+		stall, offset float64
+		verdict       results.Verdict
+	}{{0.06, 0, pass}, {0.06, 0.1, unclear}, {0.06, 0.25, unclear}, {0.1, 0, unclear}} {
+		run := fixture.Load(t, "gates-v0.19.2")
+		c := fixture.Case(t, run, "trickle")
+		run.Stalls = nil
+		for at := c.Suite.First; at < c.Suite.Last; at = at.Add(0.1) {
+			run.Stalls = append(run.Stalls, evidence.Delay{End: at, Seconds: test.stall})
+		}
+		addToEach(test.offset)(c)
+		check := fixture.Check(t, fixture.Judge(run, gates.Rubric), "gate.metric-value", fixture.Label(c))
+		assert.Equal(t, test.verdict, check.Verdict, "%v: %s", test, check.Message)
+	}
+}
+
 func TestFaults(t *testing.T) {
 	fixture.TryFaults(t, "gates-v0.19.2", gates.Rubric, []fixture.Fault{
 		{Check: "gate.none-stuck", Name: "a pod stays gated", Case: "burst", Verdict: fail, Says: "1 of 60 pods stayed gated",

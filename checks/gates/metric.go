@@ -51,29 +51,39 @@ var MetricValue = checks.Check{
 	ID:      "gate.metric-value",
 	Summary: "The histogram's sum and buckets agree with our times, taken from the same condition time.",
 	Judge: perReading(func(c *evidence.Case) bool { return queued(c) && !loadOf(c).Flood && !loadOf(c).Replaced }, func(r reading) checks.Finding {
-		if r.tolerance().PastCap() {
-			return r.tolerance().TooNoisy()
+		tolerance := r.tolerance()
+		if !tolerance.PastCap() {
+			return r.judgeValue(checks.Tolerance.Seconds)
 		}
-		var wrong []checks.Finding
-		for _, s := range r.series {
-			if s.agrees(checks.Tolerance.Seconds) {
-				continue
-			}
-			expected := s.expected(sinceCondition, checks.Tolerance.Seconds)
-			found := checks.Fail("%s gained %s", s.labels, checks.Mismatch(s.reported, expected)).See("the scrapes of kueue")
-			if surplus := r.surplusOfFailedPatches(s); surplus > 0 && checks.Mismatch(s.reported, withEarlier(expected, surplus)) == "" {
-				found = found.ExplainedBy(failedPatchCounted)
-			} else if s.agrees(checks.Tolerance.Reach) {
-				found = checks.Doubted(found)
-			}
-			wrong = append(wrong, found)
+		// A case has one sum, so there are no quieter parts to go by.
+		found := r.judgeValue(func(checks.Tolerance) float64 { return tolerance.Spare() })
+		if tolerance.Spare() <= 0 || found.Unexplained() {
+			return tolerance.TooNoisy()
 		}
-		if len(wrong) > 0 {
-			return checks.Combine("wrong series", wrong)
-		}
-		return checks.Pass("the sum and the buckets of %d samples agree with ours: a mean of %s, and %s ±%s from the conditions' times",
-			r.removals, checks.Seconds(r.reportedMean()), checks.Seconds(r.mean(sinceCondition)), checks.Seconds(r.tolerance().Seconds()))
+		return found
 	}),
+}
+
+func (r *reading) judgeValue(margin func(checks.Tolerance) float64) checks.Finding {
+	var wrong []checks.Finding
+	for _, s := range r.series {
+		if s.agrees(margin) {
+			continue
+		}
+		expected := s.expected(sinceCondition, margin)
+		found := checks.Fail("%s gained %s", s.labels, checks.Mismatch(s.reported, expected)).See("the scrapes of kueue")
+		if surplus := r.surplusOfFailedPatches(s); surplus > 0 && checks.Mismatch(s.reported, withEarlier(expected, surplus)) == "" {
+			found = found.ExplainedBy(failedPatchCounted)
+		} else if s.agrees(checks.Tolerance.Reach) {
+			found = checks.Doubted(found)
+		}
+		wrong = append(wrong, found)
+	}
+	if len(wrong) > 0 {
+		return checks.Combine("wrong series", wrong)
+	}
+	return checks.Pass("the sum and the buckets of %d samples agree with ours: a mean of %s, and %s ±%s from the conditions' times",
+		r.removals, checks.Seconds(r.reportedMean()), checks.Seconds(r.mean(sinceCondition)), checks.Seconds(margin(r.tolerance())))
 }
 
 // MetricAccuracy needs admissions all through the second: those of a burst may

@@ -21,8 +21,8 @@ import (
 type batch struct {
 	*driver
 	loads []*queuedLoad
-	// patchesBefore is the API server's count of patches, in a batch that needs it.
-	patchesBefore *evidence.Scrape
+	// countsPatches says that the API server is scraped before and after the batch.
+	countsPatches bool
 }
 
 // run leaves nothing behind, even after an error: a pod group's finalizers

@@ -94,23 +94,18 @@ func (b *batch) awaitRefusal(ctx context.Context) error {
 	})
 }
 
-// refuse lifts the policy from the pods once the API server has refused a patch.
+// refuse lifts the policy from the pods once Kueue has had time to be refused. Whether
+// it was is read afterwards: a scrape of the API server would hold our watches back.
 func (b *batch) refuse(ctx context.Context, load *queuedLoad, pods []string) error {
 	if err := b.awaitEach(ctx, pods, func(pod *evidence.Pod) bool { return pod.Admission().Reached() }); err != nil {
 		return err
 	}
-	// A scrape of the API server is costly, so none is made before it can succeed.
 	pause := hold
 	if load.Gate == evidence.TopologyGate {
-		pause = BatchPeriod + hold/3
+		pause += BatchPeriod
 	}
-	for giveUp := time.Now().Add(pause + b.options.Timeout); time.Now().Before(giveUp); pause = hold {
-		if err := observe.Sleep(ctx, pause); err != nil {
-			return err
-		}
-		if b.scrapePatches(ctx, evidence.Ungated).PodPatches(b.patchesBefore, load.patchFailure()) > 0 {
-			break
-		}
+	if err := observe.Sleep(ctx, pause); err != nil {
+		return err
 	}
 	return drive.Each(ctx, pods, func(ctx context.Context, pod string) error {
 		return b.PatchPod(ctx, pod, fmt.Sprintf(`{"metadata":{"annotations":{%q:null}}}`, keepGateAnnotation))

@@ -25,8 +25,7 @@ func (d *driver) scrapePatches(ctx context.Context, stage evidence.Stage) *evide
 }
 
 func (b *batch) record(scrape *evidence.Scrape) {
-	// The evidence keeps what it is given.
-	b.Record(evidence.Record{At: scrape.At, Scrape: new(*scrape)})
+	b.Record(evidence.Record{At: scrape.At, Scrape: scrape})
 }
 
 func (b *batch) scrapeBefore(ctx context.Context) error {
@@ -40,8 +39,8 @@ func (b *batch) scrapeBefore(ctx context.Context) error {
 	}
 	// Any failed patch of the topology gate may show in Kueue's histogram.
 	if slices.ContainsFunc(b.loads, func(load *queuedLoad) bool { return load.Patch != "" || load.Gate == evidence.TopologyGate }) {
-		b.patchesBefore = b.scrapePatches(ctx, evidence.Before)
-		b.record(b.patchesBefore)
+		b.countsPatches = true
+		b.record(b.scrapePatches(ctx, evidence.Before))
 	}
 	b.record(b.metrics.Scrape(ctx, evidence.Before))
 	return nil
@@ -75,7 +74,7 @@ func (b *batch) scrapeAfter(ctx context.Context) error {
 		return err
 	}
 	b.record(after)
-	if b.patchesBefore != nil {
+	if b.countsPatches {
 		b.record(b.scrapePatches(ctx, evidence.Ungated))
 	}
 	return nil
