@@ -82,7 +82,7 @@ func gateLatency(limit time.Duration) []workloads.Threshold {
 func quickGates(s GatesSettings) [][]gates.Load {
 	const topology, elastic = evidence.TopologyGate, evidence.ElasticGate
 	return [][]gates.Load{
-		{{Name: "conflicting", Pods: 6, Patch: gates.Conflicting}},
+		{{Name: "conflicting", Pods: 4, Patch: gates.Conflicting}},
 		{{Name: "burst", Pods: 60, Rate: 20, Burst: 12, ClusterQueues: 3, Thresholds: gateLatency(s.Limit)}},
 		{
 			{Name: "trickle", Pods: 20, Rate: 20, Delay: 500 * time.Millisecond},

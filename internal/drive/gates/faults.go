@@ -107,12 +107,15 @@ func (b *batch) refuse(ctx context.Context, load *queuedLoad, pods []string) err
 	if err := observe.Sleep(ctx, pause); err != nil {
 		return err
 	}
-	return drive.Each(ctx, pods, func(ctx context.Context, pod string) error {
-		return b.PatchPod(ctx, pod, fmt.Sprintf(`{"metadata":{"annotations":{%q:null}}}`, keepGateAnnotation))
-	})
+	return drive.Each(ctx, pods, b.liftPolicy)
+}
+
+func (b *batch) liftPolicy(ctx context.Context, pod string) error {
+	return b.PatchPod(ctx, pod, fmt.Sprintf(`{"metadata":{"annotations":{%q:null}}}`, keepGateAnnotation))
 }
 
 // contend changes a pod without pause, so that the version that Kueue patches is stale.
+// The policy refuses a patch that wins that race, so Kueue runs it again and again.
 func (b *batch) contend(ctx context.Context, name string) error {
 	if err := b.awaitEach(ctx, []string{name}, func(*evidence.Pod) bool { return true }); err != nil {
 		return err
@@ -130,5 +133,5 @@ func (b *batch) contend(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	return nil
+	return b.liftPolicy(ctx, name)
 }

@@ -44,7 +44,7 @@ func (d *driver) queuedPod(load Load, localQueue string) *corev1.Pod {
 	if load.Gate == evidence.TopologyGate {
 		pod.Annotations[topologyAnnotation] = "true"
 	}
-	if load.Patch == Refused {
+	if load.Patch != "" {
 		pod.Annotations[keepGateAnnotation] = load.Gate
 	}
 	return pod

@@ -32,7 +32,7 @@ func (b *batch) scrapeBefore(ctx context.Context) error {
 	if b.metrics == nil {
 		return nil
 	}
-	if slices.ContainsFunc(b.loads, func(load *queuedLoad) bool { return load.Patch == Refused }) {
+	if slices.ContainsFunc(b.loads, func(load *queuedLoad) bool { return load.Patch != "" }) {
 		if err := b.awaitRefusal(ctx); err != nil {
 			return err
 		}
