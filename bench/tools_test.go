@@ -19,7 +19,8 @@ import (
 	"github.com/startline/startline/workloads"
 )
 
-// load is plain pods at a steady rate, on a cluster that is already there.
+// load is plain pods at a steady rate, on a cluster that is already there. No tool
+// holds them to a limit: it is the tool that is measured.
 type load struct {
 	Pods, Rate        int
 	Image, Kubeconfig string
@@ -48,7 +49,8 @@ func tools(b *testing.B) []tool {
 	return []tool{{
 		name: "startline", path: buildCommand(b), median: startlineMedian,
 		args: func(l load) []string {
-			return []string{"run", "slo", "--provider=existing", "--kubeconfig", l.Kubeconfig, "--out=reports", fmt.Sprint("--slo-pods=", l.Pods), fmt.Sprint("--slo-rate=", l.Rate)}
+			return []string{"run", "slo", "--provider=existing", "--kubeconfig", l.Kubeconfig, "--out=reports",
+				"--slo-limit=10m", "--slo-budget=10m", fmt.Sprint("--slo-pods=", l.Pods), fmt.Sprint("--slo-rate=", l.Rate)}
 		},
 	}, clusterLoader, {
 		name: "kube-burner", path: os.Getenv("KUBE_BURNER"), median: kubeBurnerMedian,

@@ -4,7 +4,7 @@ tuningSets:
   - {name: steady, qpsLoad: {qps: [[.Rate]]}}
 steps:
   - measurements:
-      - {Identifier: plain, Method: PodStartupLatency, Params: {action: start, labelSelector: group = plain, threshold: 5s}}
+      - {Identifier: plain, Method: PodStartupLatency, Params: {action: start, labelSelector: group = plain, threshold: 10m}}
   - phases:
       - namespaceRange: {min: 1, max: 1}
         replicasPerNamespace: [[.Pods]]

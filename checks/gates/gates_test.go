@@ -97,3 +97,13 @@ func TestFaults(t *testing.T) {
 			Edit: misreport(func(s *evidence.Series) { s.Sum = 0.010 * float64(s.Count) })},
 	})
 }
+
+func TestReplacementFaults(t *testing.T) {
+	report := func(sum float64) func(*evidence.Case) {
+		return misreport(func(s *evidence.Series) { s.Sum, s.Buckets = sum, nil })
+	}
+	fixture.TryFaults(t, "gates-replaced", gates.Rubric, []fixture.Fault{
+		{Check: "gate.metric-replacement", Name: "the defect is fixed", Case: "replaced", Edit: report(1.5), Verdict: pass, Says: "1.50 s in all"},
+		{Check: "gate.metric-replacement", Name: "an error on top", Case: "replaced", Edit: report(30), Verdict: fail, Says: "a sum of 30.00 s"},
+	})
+}

@@ -41,7 +41,7 @@
 - id: sli-subtracts-twice-after-failed-pull
   component: kubelet
   summary: After a failed pull, the pod's next pull is timed from the earlier one, so what lies between is subtracted too.
-  releases: [{from: v1.35.0}]
+  releases: [{from: v1.35.5}]
 - id: pod-start-counted-twice
   component: kubelet
   summary: kubelet_pod_start_duration_seconds counts a pod more than once.

@@ -85,9 +85,17 @@ func TestWithRealKueue(t *testing.T) {
 		assert.Contains(t, stuck.Message, "4 of 4 pods stayed gated")
 	})
 
+	t.Run("a replacement pod is timed from its group's admission", func(t *testing.T) {
+		session := own.begin(t)
+		require.NoError(t, Run(ctx, session, patient, [][]Load{{{Name: "replaced", Pods: 3, Group: 2, Replaced: true}}}))
+		session.End(nil)
+		check := fixture.Check(t, own.judge(), "gate.metric-replacement", "replaced:gate=admission,group=2")
+		assert.Equal(t, results.Known, check.Verdict, check.Message)
+	})
+
 	second := own.begin(t)
 	webhooks := own.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
-	t.Run("a second Kueue runs rounds on the same cluster", func(t *testing.T) {
+	t.Run("another Kueue runs rounds on the same cluster", func(t *testing.T) {
 		left, err := webhooks.List(ctx, metav1.ListOptions{})
 		require.NoError(t, err)
 		assert.Empty(t, left.Items)
@@ -102,7 +110,7 @@ func TestWithRealKueue(t *testing.T) {
 	})
 
 	t.Run("an installed Kueue is used under the shipped RBAC, and left as it was", func(t *testing.T) {
-		// The second Kueue stands in for one that serves every namespace.
+		// That Kueue stands in for one that serves every namespace.
 		_, err := webhooks.Patch(ctx, second.Namespace, types.JSONPatchType, []byte(`[{"op":"remove","path":"/webhooks/0/namespaceSelector"}]`), metav1.PatchOptions{})
 		require.NoError(t, err)
 		guest := newRun(t, shared, "guest")
