@@ -100,7 +100,7 @@ func TestFaults(t *testing.T) {
 
 func TestReplacementFaults(t *testing.T) {
 	report := func(sum float64) func(*evidence.Case) {
-		return misreport(func(s *evidence.Series) { s.Sum, s.Buckets = sum, nil })
+		return misreport(func(s *evidence.Series) { s.Sum, s.Bounds, s.Buckets = sum, nil, nil })
 	}
 	fixture.TryFaults(t, "gates-replaced", gates.Rubric, []fixture.Fault{
 		{Check: "gate.metric-replacement", Name: "the defect is fixed", Case: "replaced", Edit: report(1.5), Verdict: pass, Says: "1.50 s in all"},
