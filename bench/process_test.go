@@ -47,9 +47,9 @@ func (c cost) cpuBy(at time.Time) float64 {
 	return c.polls[min(i, len(c.polls)-1)].cpu
 }
 
-// measure runs a command, which must succeed. The peak is polled, since the
-// kernel's account of a child starts from its parent's.
-func measure(b *testing.B, cmd *exec.Cmd) (c cost) {
+// measure runs a command, which must succeed or exit with an excused status. The peak
+// is polled, since the kernel's account of a child starts from its parent's.
+func measure(b *testing.B, cmd *exec.Cmd, excused ...int) (c cost) {
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
 	c.began = time.Now()
@@ -68,7 +68,9 @@ func measure(b *testing.B, cmd *exec.Cmd) (c cost) {
 				c.peakMiB = max(c.peakMiB, float64(status.VmHWM)/(1<<20))
 			}
 		case err := <-ended:
-			require.NoError(b, err, "%s", &output)
+			if !slices.Contains(excused, cmd.ProcessState.ExitCode()) {
+				require.NoError(b, err, "%s", &output)
+			}
 			c.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			return c
 		}

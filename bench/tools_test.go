@@ -33,6 +33,8 @@ type tool struct {
 	name, path string
 	// args runs in a folder that has the files of testdata, filled in.
 	args func(load) []string
+	// onSimulated are its exit statuses after a whole load on nodes that send no events.
+	onSimulated []int
 	// median reads the median startup, in seconds, from the reports in that folder.
 	median func(b *testing.B, dir string) float64
 }
@@ -54,6 +56,8 @@ func tools(b *testing.B) []tool {
 		},
 	}, clusterLoader, {
 		name: "kube-burner", path: os.Getenv("KUBE_BURNER"), median: kubeBurnerMedian,
+		// It waits seconds for each pod's Started event, and so times only a few.
+		onSimulated: []int{4},
 		args: func(l load) []string {
 			return []string{"init", "--kubeconfig", l.Kubeconfig, "--config=kube-burner.yaml"}
 		},
@@ -79,7 +83,11 @@ func (t tool) run(b *testing.B, on cluster.Cluster, l load) (c cost, dir string)
 	}
 	cmd := exec.CommandContext(b.Context(), t.path, t.args(l)...)
 	cmd.Dir = dir
-	return measure(b, cmd), filepath.Join(dir, "reports")
+	var excused []int
+	if on.Info().Simulated {
+		excused = t.onSimulated
+	}
+	return measure(b, cmd, excused...), filepath.Join(dir, "reports")
 }
 
 func startlineMedian(b *testing.B, dir string) float64 {
